@@ -1,0 +1,35 @@
+"""Heart wall motion and strain from 3D echocardiography and tagged or cine MRI.
+
+Positions are LPS millimetres, times are milliseconds, and frames count from 0.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that Slicer and `--help` start at once.
+_HOMES = {
+    "Cancelled": "model.progress",
+    "Cine": "model.cine",
+    "Grid": "model.grid",
+    "InputError": "model.errors",
+    "Mask": "model.mask",
+    "Motion": "model.motion",
+    "MultiviewSettings": "multiview.settings",
+    "Points": "model.points",
+    "SpeckleSettings": "speckle.settings",
+    "register_views": "multiview.register",
+    "track_speckles": "speckle.track",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,101 @@
+"""What both methods return."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from .bspline import basis
+from .evidence import Evidence
+from .grid import Grid
+from .mask import Mask
+from .points import Points
+
+_POINTS_AT_ONCE = 20_000  # bounds the memory of the sparse basis
+_NEWTON_STEPS = 20
+_INVERSE_TOLERANCE_MM = 1e-3
+
+Coverage = Literal["partial", "whole", "several"]
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """For each frame, a cubic B-spline map from the reference frame to that frame.
+
+    Frame numbers are those of the images, so `frames` need not start at 0. Arrays have one row for
+    each of `frames`; `row` gives a frame's.
+    """
+
+    lattice: Grid
+    coefficients: np.ndarray
+    """[frame, z, y, x, 3]: LPS displacements at the lattice's control points, zero at its rim."""
+    frames: range
+    reference_frame: int
+    times_ms: np.ndarray | None
+    evidence: Evidence
+    mask: Mask | None = None
+    """The tissue that was followed densely. Without one, the motion holds only at `points`."""
+    points: Points | None = None
+    coverage: Coverage = "partial"
+    """Less than a cycle; one whole cycle, whose last frame leads back to the first; or several beats."""
+    repeats: tuple[int, ...] = ()
+    """With several beats: the frames, one a beat, in the reference frame's phase, itself included."""
+    tagged: bool = False
+    """Whether the images carry tags, so that their first frame is end-diastole."""
+    method: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)
+    """What the method found on the way, such as the drift removed, as plain JSON values."""
+    warnings: tuple[str, ...] = ()
+
+    def row(self, frame: int) -> int:
+        return self.frames.index(frame)
+
+    def carry(self, points: np.ndarray) -> np.ndarray:
+        """Where `points` [n, 3] of the reference frame are in every frame: [frame, n, 3]."""
+        return points + self._evaluate(points, slice(None))
+
+    def carry_to(self, points: np.ndarray, frame: int) -> np.ndarray:
+        """Where `points` [n, 3] of the reference frame are in `frame`."""
+        return points + self._evaluate(points, self._only(frame))[0]
+
+    def carry_back(self, points: np.ndarray, frame: int) -> np.ndarray:
+        """Where `points` [n, 3] of `frame` were in the reference frame; NaN where no such place is found."""
+        rows = self._only(frame)
+        found = np.array(points, float)
+        pending = np.arange(len(found))
+        for _ in range(_NEWTON_STEPS):
+            miss = self.carry_to(found[pending], frame) - points[pending]
+            far = np.linalg.norm(miss, axis=1) > _INVERSE_TOLERANCE_MM
+            pending, miss = pending[far], miss[far]
+            if not len(pending):
+                break
+            gradients = self._gradients(found[pending], rows)[0]
+            gradients[np.linalg.det(gradients) < 0.05] = np.eye(3)
+            step = np.linalg.solve(gradients, miss[..., None])[..., 0]
+            longest = self.lattice.spacing.min()
+            found[pending] -= (
+                step * longest / np.maximum(np.linalg.norm(step, axis=1, keepdims=True), longest)
+            )
+        found[pending] = np.nan
+        return found
+
+    def deformation_gradients(self, points: np.ndarray) -> np.ndarray:
+        """F = ∂(carried position)/∂(reference position) at `points`: [frame, n, 3, 3]."""
+        return self._gradients(points, slice(None))
+
+    def _only(self, frame: int) -> slice:
+        return slice(self.row(frame), self.row(frame) + 1)
+
+    def _gradients(self, points: np.ndarray, rows: slice) -> np.ndarray:
+        per_cell = np.stack([self._evaluate(points, rows, axis) for axis in range(3)], axis=-1)
+        return np.eye(3) + per_cell @ self.lattice.lps_to_index_matrix
+
+    def _evaluate(self, points: np.ndarray, rows: slice, along: int | None = None) -> np.ndarray:
+        chosen = self.coefficients[rows]
+        columns = np.moveaxis(chosen, 0, -2).reshape(-1, 3 * len(chosen))
+        values = np.empty((len(points), columns.shape[1]))
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            part = slice(start, start + _POINTS_AT_ONCE)
+            values[part] = basis(self.lattice, points[part], along=along) @ columns
+        return values.reshape(len(points), len(chosen), 3).swapaxes(0, 1)

@@ -1,0 +1,71 @@
+"""Settings whose default, unit, range and help stand once, for the command line and the panel to read."""
+
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One setting's description. Its type is its default's: bool, int, float, or str with `choices`."""
+
+    name: str
+    default: Any
+    help: str
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+    def check(self, value: Any) -> None:
+        if self.choices:
+            valid, wanted = value in self.choices, "one of " + ", ".join(self.choices)
+        elif self.limits:
+            low, high = self.limits
+            whole = isinstance(self.default, int)
+            valid = isinstance(value, Integral if whole else Real) and low <= value <= high
+            wanted = f"a {'whole ' * whole}number from {low:g} to {high:g} {self.unit}".strip()
+        else:
+            valid, wanted = isinstance(value, bool), "true or false"
+        if not valid:
+            raise InputError(f"The setting {self.name} is {value!r}; it must be {wanted}.")
+
+
+def setting(default: Any, help: str, **details: Any) -> Any:
+    """A dataclass field with the rest of `Setting`'s fields as its description."""
+    return field(default=default, metadata={"help": help, **details})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of the frozen dataclasses whose fields are made with `setting`."""
+
+    PRESETS: ClassVar[dict[str, dict[str, Any]]] = {"default": {}}
+
+    def __post_init__(self) -> None:
+        for described in self.describe():
+            described.check(getattr(self, described.name))
+
+    @classmethod
+    def describe(cls) -> list[Setting]:
+        return [Setting(each.name, each.default, **each.metadata) for each in fields(cls)]
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """A preset's values, with `changes` on top."""
+        if name not in cls.PRESETS:
+            raise InputError(f"There is no preset {name!r}; choose one of {', '.join(cls.PRESETS)}.")
+        return cls(**cls.PRESETS[name] | changes)
+
+
+@dataclass(frozen=True)
+class TrackingSettings(Settings):
+    """What both methods can be told."""
+
+    cycle: str = setting(
+        "auto",
+        "What the frames cover: one whole cycle, or several beats, whose drift is then removed; or only a part"
+        " of a cycle. 'auto' tells from the images.",
+        choices=("auto", "whole", "several", "partial"),
+    )

@@ -1,0 +1,1 @@
+"""Motion-coherent speckle tracking (Song, Myronenko and Sahn)."""
