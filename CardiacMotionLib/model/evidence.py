@@ -27,7 +27,7 @@ class Quality:
 
     @property
     def seen(self) -> np.ndarray:
-        return self.directions.any(axis=(1, 2))
+        return np.trace(self.directions, axis1=1, axis2=2) > 0.5
 
 
 @dataclass(frozen=True, eq=False)

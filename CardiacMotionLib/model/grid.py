@@ -73,7 +73,7 @@ class Grid:
 
     def centres(self) -> np.ndarray:
         """Every voxel's position, [z, y, x, 3]."""
-        return self.index_to_lps(np.stack(np.indices(self.shape)[::-1], axis=-1))
+        return self.index_to_lps(np.moveaxis(np.indices(self.shape, float)[::-1], 0, -1))
 
     def corners(self) -> np.ndarray:
         """The centres of the eight corner voxels."""

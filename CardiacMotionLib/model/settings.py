@@ -24,7 +24,7 @@ class Setting:
         elif self.limits:
             low, high = self.limits
             whole = isinstance(self.default, int)
-            valid = isinstance(value, Integral if whole else Real) and low <= value <= high
+            valid = isinstance(value, Integral if whole else Real) and low <= float(value) <= high
             wanted = f"a {'whole ' * whole}number from {low:g} to {high:g} {self.unit}".strip()
         else:
             valid, wanted = isinstance(value, bool), "true or false"
@@ -65,7 +65,7 @@ class TrackingSettings(Settings):
 
     cycle: str = setting(
         "auto",
-        "What the frames cover: one whole cycle, or several beats, whose drift is then removed; or only a part"
+        "What the frames cover: one whole cycle or several beats, whose drift is then removed, or only part"
         " of a cycle. 'auto' tells from the images.",
         choices=("auto", "whole", "several", "partial"),
     )
