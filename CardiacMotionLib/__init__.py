@@ -15,12 +15,20 @@ _HOMES = {
     "Grid": "model.grid",
     "InputError": "model.errors",
     "Mask": "model.mask",
+    "Measurements": "mechanics.measurements",
     "Motion": "model.motion",
     "MultiviewSettings": "multiview.settings",
     "Points": "model.points",
     "SpeckleSettings": "speckle.settings",
+    "measure": "mechanics.measure",
+    "read_mask": "io.masks",
+    "read_points": "io.points",
+    "read_views": "io.views",
+    "read_result": "io.results",
     "register_views": "multiview.register",
     "track_speckles": "speckle.track",
+    "write_result": "io.results",
+    "write_mask": "io.masks",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,89 @@
+"""run.json: what was run and what it found."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ... import __version__
+from ...model.errors import InputError
+from ...model.motion import Motion
+from .replacement import finish_replacement
+
+FORMAT_VERSION = 1
+DESCRIPTION = "run.json"
+
+
+def write_description(folder: Path, motion: Motion, previews: int) -> None:
+    points = motion.points
+    run = {
+        "format_version": FORMAT_VERSION,
+        "product": "CardiacMotion",
+        "product_version": __version__,
+        "method": motion.method,
+        "settings": motion.settings,
+        "reference_frame": motion.reference_frame,
+        "frames": list(motion.frames),
+        "times_ms": motion.times_ms,
+        "coverage": motion.coverage,
+        "repeats": motion.repeats,
+        "tagged": motion.tagged,
+        "quality": _quality(motion),
+        "findings": motion.findings,
+        "warnings": motion.warnings,
+        "points": None if points is None else {"labels": points.labels, "lps_mm": points.positions},
+        "mask": motion.mask is not None,
+        "previews": previews,
+    }
+    write_json(folder / DESCRIPTION, run)
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """Call it within `reading`."""
+    finish_replacement(folder)
+    if not (folder / DESCRIPTION).is_file():
+        raise InputError(f"{folder} holds no {DESCRIPTION}. Name a folder that track or register wrote.")
+    run = json.loads((folder / DESCRIPTION).read_bytes())
+    if run["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{folder} was written by a later release of CardiacMotion. Update to open it.")
+    return run
+
+
+@contextmanager
+def reading(folder: str | Path) -> Iterator[None]:
+    """Turns the ways in which a damaged result fails to load into one message."""
+    try:
+        yield
+    except (OSError, EOFError, BadZipFile, RuntimeError, ValueError, LookupError, TypeError) as error:
+        cause = str(error).strip().rsplit("\n", 1)[-1]
+        raise InputError(
+            f"The result in {folder} is damaged or incomplete ({cause}). Restore it, or track again."
+        ) from error
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Strict JSON: NumPy values become plain ones, and NaN becomes null."""
+    plain = json.loads(
+        json.dumps(content, default=lambda value: value.tolist()), parse_constant=lambda _: None
+    )
+    path.write_text(json.dumps(plain, indent=1, ensure_ascii=False), encoding="utf-8")
+
+
+def _quality(motion: Motion) -> dict[str, np.ndarray]:
+    """Means over the places where images were matched."""
+    quality = motion.evidence.quality
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return np.round(np.nansum(values, axis=-1, dtype=float) / np.isfinite(values).sum(axis=-1), 4)
+
+    return {
+        "match": mean(quality.match),
+        "error_mm": mean(quality.error_mm),
+        "lost_share": mean(quality.lost),
+        "closure_mm": mean(quality.closure_mm),
+    }

@@ -1,0 +1,96 @@
+"""The paths of the followed points, as a table and as Slicer curves."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...model.evidence import Quality
+from ...model.motion import Motion
+from ..tables import write_table
+from .tissue import followed_points
+
+# Slicer refuses a markups file that does not name this schema.
+_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
+    "markups-schema-v1.0.3.json#"
+)
+_DECIMALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectories:
+    """Where the user's points, or else samples of the wall, are in every frame. NaN means unknown."""
+
+    labels: tuple[str, ...]
+    frames: range
+    times_ms: np.ndarray
+    positions: np.ndarray
+    """[frame, point, 3]"""
+    quality: Quality
+
+    @classmethod
+    def of(cls, motion: Motion) -> Self:
+        points = followed_points(motion)
+        times = np.full(len(motion.frames), np.nan) if motion.times_ms is None else motion.times_ms
+        positions = points.positions
+        return cls(
+            points.labels, motion.frames, times, motion.carry(positions), motion.evidence.near(positions)
+        )
+
+    @property
+    def velocities_mm_s(self) -> np.ndarray:
+        """[frame, point, 3]: central differences, and one-sided ones at both ends."""
+        return np.gradient(self.positions, self.times_ms / 1000, axis=0)
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The table's numbers, each [frame, point]."""
+        velocities = self.velocities_mm_s
+        steps = np.linalg.norm(np.diff(self.positions, axis=0, prepend=self.positions[:1]), axis=-1)
+        quality = self.quality
+        columns = {
+            "frame": np.array(self.frames)[:, None],
+            "time_ms": self.times_ms[:, None],
+            **{f"{axis}_lps_mm": self.positions[..., i] for i, axis in enumerate("xyz")},
+            **{f"v{axis}_lps_mm_s": velocities[..., i] for i, axis in enumerate("xyz")},
+            "speed_mm_s": np.linalg.norm(velocities, axis=-1),
+            "path_length_mm": steps.cumsum(axis=0),
+            "match": quality.match,
+            "error_mm": quality.error_mm,
+            "closure_mm": quality.closure_mm,
+            "observed_directions": np.rint(np.trace(quality.directions, axis1=1, axis2=2)).astype(int),
+            "reliable": (quality.seen & ~(quality.lost > 0.5)).astype(int),
+        }
+        return {name: np.broadcast_to(values, steps.shape) for name, values in columns.items()}
+
+    def write_table(self, path: Path) -> None:
+        columns = self.columns()
+        labels = [label for label in self.labels for _ in self.frames]
+        cells = [(values.T.ravel().round(_DECIMALS) + 0).tolist() for values in columns.values()]
+        write_table(path, ["label", *columns], zip(labels, *cells, strict=True))
+
+    def write_curves(self, path: Path) -> None:
+        curves = [
+            {
+                "type": "Curve",
+                "name": label,
+                "coordinateSystem": "LPS",
+                "coordinateUnits": "mm",
+                "locked": True,
+                "controlPoints": [
+                    {"label": str(frame), "position": position}
+                    for frame, position in zip(self.frames, positions, strict=True)
+                ],
+                "display": {
+                    "propertiesLabelVisibility": False,
+                    "pointLabelsVisibility": False,
+                    "glyphScale": 0.5,
+                },
+            }
+            for label, positions in zip(
+                self.labels, self.positions.swapaxes(0, 1).round(_DECIMALS).tolist(), strict=True
+            )
+        ]
+        path.write_text(json.dumps({"@schema": _SCHEMA, "markups": curves}), encoding="utf-8")
