@@ -1,0 +1,111 @@
+"""From one study's files and options to its result folder: the step that track, register and batch share."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import InputError
+from .model.progress import Progress, part_of, silent
+from .model.settings import Settings
+from .multiview.settings import MultiviewSettings
+from .speckle.settings import SpeckleSettings
+
+if TYPE_CHECKING:
+    from .model.cine import Cine
+    from .model.motion import Motion
+
+METHODS: dict[str, type[Settings]] = {"track": SpeckleSettings, "register": MultiviewSettings}
+
+
+@dataclass(frozen=True)
+class Study:
+    """What to read, and how to follow it. The type of `settings` chooses the method."""
+
+    images: tuple[Path, ...]
+    settings: Settings
+    mask: Path | None = None
+    points: Path | None = None
+    label: str | None = None
+    reference_frame: int | None = None
+    frames: slice | None = None
+    spacing: tuple[float, ...] | None = None
+    frame_time_ms: float | None = None
+    time_axis: int | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.settings, MultiviewSettings) and self.mask is None:
+            raise InputError("register needs a mask of the wall.")
+        if self.mask is None and self.points is None:
+            raise InputError("There is nothing to track. Give a mask, points or both.")
+        if self.mask is None and self.label is not None:
+            raise InputError("A label chooses part of a mask, but no mask is given.")
+
+    def run(self, output: Path, *, overwrite: bool = False, progress: Progress = silent) -> "Motion":
+        from .io.masks import read_mask
+        from .io.points import read_points
+        from .io.results import check_output, write_result
+        from .io.views import read_views
+
+        check_output(output, overwrite=overwrite)
+        progress(0.0, "Reading")
+        mask = None if self.mask is None else read_mask(self.mask, self.label)
+        points = None if self.points is None else read_points(self.points)
+        views = read_views(
+            *self.images,
+            spacing=self.spacing,
+            frame_time_ms=self.frame_time_ms,
+            time_axis=self.time_axis,
+            mask=mask,
+        )
+        motion = follow(
+            views,
+            self.settings,
+            mask=mask,
+            points=points,
+            reference_frame=self.reference_frame,
+            frames=self._frames(views[0].frame_count),
+            progress=part_of(progress, 0.05, 0.95),
+        )
+        progress(0.95, "Writing")
+        write_result(output, motion, views, overwrite=overwrite)
+        return motion
+
+    def _frames(self, count: int) -> range | None:
+        if self.frames is None:
+            return None
+        return range(self.frames.start, count if self.frames.stop is None else self.frames.stop)
+
+
+def follow(views: "list[Cine]", settings: Settings, **arguments: Any) -> "Motion":
+    """Run the method that `settings` belong to."""
+    if isinstance(settings, MultiviewSettings):
+        from .multiview.register import register_views
+
+        return register_views(views, settings=settings, **arguments)
+
+    from .speckle.track import track_speckles
+
+    assert isinstance(settings, SpeckleSettings)
+    if len(views) > 1:
+        raise InputError(
+            f"track follows one loop, but the images hold {len(views)}, the first being {views[0].name}."
+            " Name one file; for MRI, use register."
+        )
+    return track_speckles(views[0], settings=settings, **arguments)
+
+
+def parse_frames(text: str) -> slice:
+    """'A:B' is the frames from A up to, but not including, B. Either may be left out."""
+    found = re.fullmatch(r"\s*(\d*)\s*:\s*(\d*)\s*", text)
+    if not found:
+        raise ValueError(f"{text!r} is not A:B, such as 0:10 for the first ten frames")
+    return slice(int(found[1] or 0), int(found[2]) if found[2] else None)
+
+
+def parse_spacing(text: str) -> tuple[float, ...]:
+    """One to three lengths, joined by commas, spaces or x."""
+    try:
+        return tuple(float(part) for part in re.split(r"\s*[,x×]\s*|\s+", text.strip()))
+    except ValueError:
+        raise ValueError(f"{text!r} is not a spacing in mm, such as 0.3 or 0.7,0.7,0.6") from None
