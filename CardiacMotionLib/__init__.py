@@ -20,6 +20,7 @@ _HOMES = {
     "MultiviewSettings": "multiview.settings",
     "Points": "model.points",
     "SpeckleSettings": "speckle.settings",
+    "fit_wall": "mechanics.clicks",
     "measure": "mechanics.measure",
     "read_mask": "io.masks",
     "read_points": "io.points",

@@ -1,0 +1,62 @@
+"""`cardiacmotion wall`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..mechanics.settings import WallSettings
+from ..model.errors import InputError
+from .options import PATH, reading_options
+
+(_THICKNESS,) = WallSettings.describe()
+
+
+@click.command()
+@click.argument("image", type=PATH)
+@click.option(
+    "--points",
+    type=PATH,
+    required=True,
+    metavar="FILE",
+    help="Points labelled apex (the epicardial tip) and base (the centre of the mitral annulus),"
+    " and about a dozen others on the endocardium.",
+)
+@click.option(
+    "--thickness",
+    type=float,
+    default=_THICKNESS.default,
+    show_default=True,
+    metavar="MM",
+    help=_THICKNESS.help,
+)
+@click.option(
+    "--output", type=PATH, required=True, metavar="MASK", help="The mask to write: .nrrd or .nii.gz."
+)
+@click.option("--overwrite", is_flag=True, help="Replace that file if it exists.")
+@reading_options
+def wall(image: Path, points: Path, thickness: float, output: Path, overwrite: bool, **reading: Any) -> None:
+    """Fit a mask of the wall to a few clicks.
+
+    The mask lies on the grid of IMAGE or, if that holds several views, on a 1 mm grid of its own. Track
+    from the frame on which the points were placed, with --reference-frame.
+    """
+    import numpy as np
+
+    from ..io.masks import write_mask
+    from ..io.points import read_points
+    from ..io.views import read_views
+    from ..mechanics.clicks import fit_wall
+    from ..model.grid import Grid
+
+    if output.exists() and output.resolve() == image.resolve():
+        raise InputError(f"{output} is the image itself. Choose another output.")
+    if output.exists() and not overwrite:
+        raise InputError(f"{output} exists already. Choose another name, or replace it with --overwrite.")
+    clicks = read_points(points)
+    grids = [view.grid for view in read_views(image, **reading)]
+    if len(grids) > 1:
+        seen = Grid.around(np.concatenate([grid.corners() for grid in grids]), 1.0, 0, np.eye(3))
+        grids = [seen.cropped(seen.box_around(clicks.positions, 45))]
+    write_mask(fit_wall(clicks, grids[0], thickness_mm=thickness), output)
+    click.echo(f"Mask: {output}")

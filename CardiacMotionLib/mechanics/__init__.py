@@ -1,0 +1,1 @@
+"""From a motion to strain, twist, volumes and their quality."""

@@ -1,0 +1,108 @@
+"""Why a value is missing, and what to know of those that are given."""
+
+from .deformation import COMPONENTS
+from .measurements import GLOBAL_NAMES, Measurements
+from .quality import NOT_DRAWN, Segment
+from .wall import MID, Wall
+
+TOPICS = (*COMPONENTS, "segments", "twist", "volume")
+
+_LONG_AXIS = "No view shows motion along the long axis. Add a long-axis view."
+_SHORT_AXIS = "No view shows motion around the long axis. Add short-axis views, or a 3D image."
+_LOST = "Too much of the wall was lost in tracking, or rejected."
+
+
+def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
+    """Empty if the cavity's volume, or a section's area, can be given."""
+    drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
+    if sum("radial" in sector.observed for sector in drawn) < 0.6 * len(drawn):
+        return "The views show too little of the wall around the cavity."
+    if sum(sector.failed for sector in drawn) > len(drawn) / 3:
+        return _LOST
+    ends = wall.places[MID].mean(axis=1)
+    if wall.shape == "ventricle" and (ends[0] < 0.75 or ends[-1] > 0.15):
+        return "The mask covers only part of the ventricle's length."
+    return ""
+
+
+def explained(measured: Measurements, wall: Wall) -> tuple[dict[str, str], tuple[str, ...]]:
+    """`Measurements.missing` and `.notes`."""
+    return {topic: why for topic, why in _reasons(measured, wall).items() if why}, tuple(
+        _notes(measured, wall)
+    )
+
+
+def _shown(measured: Measurements, component: str) -> bool:
+    return any(component in sector.observed for sector in measured.sectors)
+
+
+def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
+    unseen = {
+        "longitudinal": "The mask is one short-axis slice."
+        if wall.shape == "short-axis section"
+        else _LONG_AXIS,
+        "circumferential": "The mask is one long-axis slice."
+        if wall.shape == "long-axis section"
+        else _SHORT_AXIS,
+        "radial": "No view shows motion across the wall.",
+        "area": "It needs longitudinal and circumferential motion, seen in the same places.",
+    }
+    reasons = {
+        component: _LOST if _shown(measured, component) else why
+        for component, why in unseen.items()
+        if ("global", measured.options.layer, component) not in measured.curves
+    }
+    if not wall.named:
+        reasons["segments"] = {
+            "ventricle": "Segments are named from the anterior RV insertion. Give the landmark rv_anterior.",
+            "short-axis section": "To name segments, give the landmarks apex, base and rv_anterior.",
+            "long-axis section": "To name segments, give the landmark rv_anterior, off the slice.",
+        }[wall.shape]
+    if wall.shape != "ventricle":
+        reasons["twist"] = reasons["volume"] = f"The mask is one {wall.shape.removesuffix(' section')} slice."
+    else:
+        reasons["volume"] = why_no_volume(wall, measured.sectors)
+        if measured.twist_deg is None:
+            reasons["twist"] = reasons.get(
+                "circumferential", "It needs half of both the basal and the apical level, seen and tracked."
+            )
+    if measured.motion.times_ms is None:
+        reasons["timing"] = "The frames' times are unknown, so there are no rates or times to peak."
+    elif measured.phases.elapsed_ms is None:
+        reasons["timing"] = "End-systole comes before end-diastole, in frames that are not a whole cycle."
+    return reasons
+
+
+def _notes(measured: Measurements, wall: Wall) -> list[str]:
+    motion, phases = measured.motion, measured.phases
+    notes = []
+    drawn = [sector for sector in measured.sectors if sector.doubt != NOT_DRAWN]
+    if failed := [sector for sector in drawn if sector.failed]:
+        which = f" ({', '.join(str(sector.number) for sector in failed)})" if wall.named else ""
+        notes.append(f"Tracking failed in {len(failed)} of {len(drawn)} segments{which}, which are left out.")
+    for component, name in GLOBAL_NAMES.items():
+        seen = sum(component in sector.observed for sector in drawn)
+        if component not in ("area", "radial") and 0 < seen < len(drawn) - 1:
+            notes.append(
+                f"{name.upper()} rests on the {seen} of {len(drawn)} segments in which the views show it."
+            )
+    if wall.open_apex and wall.shape != "short-axis section":
+        notes.append("The mask is open at the apex: all values are of the part that was drawn.")
+    if measured.volume_ml is not None and not _shown(measured, "longitudinal"):
+        notes.append(
+            "No view shows the base descending, so the end-systolic volume lacks the long axis's shortening"
+            " and the ejection fraction tends to be too low."
+        )
+    if measured.rotation_deg and motion.method == "multiview" and not motion.tagged:
+        notes.append("Untagged MRI shows little of motion along the wall, so rotation tends to be too small.")
+    if phases.beat is not None:
+        first, last = (motion.frames[row] for row in phases.cycle[[0, -1]])
+        notes.append(
+            f"Beat {phases.beat} of {phases.beat_count} whole ones, frames {first} to {last}, was measured."
+        )
+    elif (
+        measured.options.end_systole is None
+        and phases.end_systole == motion.frames[-1] != phases.end_diastole
+    ):
+        notes.append("The cavity is smallest in the last frame: the true end-systole may come later.")
+    return notes

@@ -1,0 +1,50 @@
+"""The three optional points that orient a ventricle."""
+
+import re
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ..model.errors import InputError
+from ..model.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """The epicardial tip, the centre of the mitral annulus, and the anterior right-ventricular insertion."""
+
+    apex: np.ndarray | None = None
+    base: np.ndarray | None = None
+    rv_anterior: np.ndarray | None = None
+
+    @classmethod
+    def among(cls, points: Points | None) -> "Landmarks":
+        """Those of `points` that are so labelled, in any case and with spaces or hyphens."""
+        if points is None:
+            return cls()
+        found = {}
+        for label, position in zip(points.labels, points.positions, strict=True):
+            name = landmark_name(label)
+            if name in found:
+                raise InputError(f"Two points in {points.name} are labelled {name}. Keep one.")
+            if name:
+                found[name] = position
+        if len(points) and not found:
+            raise InputError(f"No point in {points.name} is labelled apex, base or rv_anterior. Rename them.")
+        return cls(**found)
+
+    def given(self) -> dict[str, np.ndarray]:
+        return {name: position for name, position in vars(self).items() if position is not None}
+
+    @property
+    def towards_apex(self) -> np.ndarray | None:
+        return None if self.apex is None or self.base is None else self.apex - self.base
+
+
+NAMES = tuple(field.name for field in fields(Landmarks))
+
+
+def landmark_name(label: str) -> str | None:
+    """The reader numbers a repeated label, as in "apex (2)"; that is still an apex."""
+    name = re.sub(r"[\s_-]+", "_", re.sub(r" \(\d+\)$", "", label).strip().lower())
+    return name if name in NAMES else None

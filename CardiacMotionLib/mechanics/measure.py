@@ -1,0 +1,117 @@
+"""From a motion to the numbers that a cardiologist reads."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..model.errors import InputError
+from ..model.motion import Motion
+from ..model.points import Points
+from .cavity import cavity_size
+from .deformation import deform
+from .explanations import TOPICS, explained, why_no_volume
+from .landmarks import Landmarks
+from .measurements import Measurements, Options
+from .mesh import wall_mesh
+from .outline import Outline, find_outline
+from .phases import find_phases
+from .quality import judge_segments, weighted_mean
+from .rotation import level_rotations
+from .segments import SECTORS
+from .shell import NoVentricle
+from .strain import MEASURES, strain_curves
+from .wall import ENDO, LAYERS, MID, lay_out
+
+
+def measure(
+    motion: Motion,
+    *,
+    landmarks: Points | None = None,
+    end_diastole: int | None = None,
+    end_systole: int | None = None,
+    beat: int | None = None,
+    layer: str = "mid",
+    measure: str = "lagrangian",
+    rejected: Iterable[int] = (),
+) -> Measurements:
+    """Strain, twist, volumes and their quality; without a ventricle's mask, only the points' measures.
+
+    `landmarks` are points of the reference frame labelled apex, base and rv_anterior; each is optional,
+    and other labels are ignored. `end_diastole` and `end_systole` are frames, found from the cavity unless
+    given. `beat` counts the whole beats of a longer loop from 0. `layer` is endo, mid or epi, `measure`
+    is lagrangian or green-lagrange, and `rejected` are the numbers of segments to leave out.
+    """
+    marks = Landmarks.among(landmarks)
+    given = marks.given()
+    kept = Points(tuple(given), np.array(list(given.values()))) if given else None
+    options = Options(kept, end_diastole, end_systole, beat, layer, measure, tuple(sorted(set(rejected))))
+    _check_choice("layer", layer, LAYERS)
+    _check_choice("strain measure", measure, MEASURES)
+    for number in options.rejected:
+        _check_choice("segment", number, range(1, len(SECTORS) + 1))
+    if motion.mask is None:
+        return _points_only(motion, options, "Only points were tracked. Track with a mask of the wall.")
+    try:
+        outline = find_outline(motion.mask, marks)
+    except NoVentricle as sign:
+        return _points_only(motion, options, f"The mask is not the wall of a left ventricle: {sign}.")
+    return _measure_wall(motion, outline, options)
+
+
+def _check_choice(what: str, value: object, choices: Collection[object]) -> None:
+    if value not in choices:
+        raise InputError(f"There is no {what} {value!r}; choose one of {', '.join(map(str, choices))}.")
+
+
+def _points_only(motion: Motion, options: Options, reason: str) -> Measurements:
+    phases = find_phases(motion, None, options.end_diastole, options.end_systole, options.beat)
+    note = f"With no cavity to show end-diastole, strain is measured from frame {phases.end_diastole}."
+    notes = (note,) if options.end_diastole is None else ()
+    return Measurements(motion, options, phases, missing=dict.fromkeys(TOPICS, reason), notes=notes)
+
+
+def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measurements:
+    phases = find_phases(
+        motion, _held_cavity(motion, outline), options.end_diastole, options.end_systole, options.beat
+    )
+    wall = lay_out(outline.carried(lambda points: motion.carry_to(points, phases.end_diastole)))
+    if options.rejected and not wall.named:
+        raise InputError("Segments can be rejected only once they are named. Give the landmark rv_anterior.")
+    deformation = deform(wall, motion, phases.end_diastole, outline)
+    sectors = judge_segments(deformation, phases, options.rejected)
+    layer = LAYERS.index(options.layer)
+
+    lost = (
+        sum(sector.lost_frames for sector in sectors) > sum(bool(sector.observed) for sector in sectors) / 2
+    )
+    cavity = np.where(lost, np.nan, cavity_size(wall.shape, deformation.positions[:, ENDO]))
+    sized = not why_no_volume(wall, sectors)
+    measured = Measurements(
+        motion,
+        options,
+        phases,
+        wall.shape,
+        strain_curves(deformation, sectors, options.measure),
+        sectors,
+        wall.named,
+        rotation_deg=level_rotations(deformation, sectors, layer, phases.cycle[0]),
+        cavity_length_mm=wall.cavity_length_mm,
+        mesh=wall_mesh(deformation, sectors, layer, options.measure),
+        volume_ml=cavity if sized and wall.shape == "ventricle" else None,
+        cavity_area_cm2=cavity if sized and wall.shape != "ventricle" else None,
+    )
+    missing, notes = explained(measured, wall)
+    return replace(measured, missing=missing, notes=notes)
+
+
+def _held_cavity(motion: Motion, outline: Outline) -> np.ndarray:
+    """The cavity's size by frame; NaN in single frames in which most of the wall was lost."""
+    endocardium = outline.layers[ENDO]
+    paths = motion.carry(endocardium.reshape(-1, 3)).reshape(-1, *endocardium.shape)
+    sizes = cavity_size(outline.shape, paths)
+    tissue = outline.layers[MID].reshape(-1, 3)[::5]
+    lost = weighted_mean(motion.evidence.near(tissue).lost, np.ones(len(tissue))) > 0.5
+    # Only stray frames are passed over: if a whole phase was lost, the rest holds no end-systole.
+    stray = lost & ~np.roll(lost, 1) & ~np.roll(lost, -1)
+    return np.where(stray & (len(sizes) > 3), np.nan, sizes)

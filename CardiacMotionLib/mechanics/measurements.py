@@ -1,0 +1,100 @@
+"""What `measure` returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..model.errors import InputError
+from ..model.motion import Motion
+from ..model.points import Points
+from .mesh import WallMesh
+from .pairs import Pairs, measure_pairs
+from .phases import Phases
+from .quality import Segment
+from .segments import LEVELS
+from .strain import Curves, Peaks, Region, find_peaks, strain_rate
+
+GLOBAL_NAMES = {"longitudinal": "gls", "circumferential": "gcs", "radial": "grs", "area": "area_strain"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keyword arguments of `measure`, as given."""
+
+    landmarks: Points | None = None
+    end_diastole: int | None = None
+    end_systole: int | None = None
+    beat: int | None = None
+    layer: str = "mid"
+    measure: str = "lagrangian"
+    rejected: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Curves have one value for each of `motion.frames`. NaN, or None in the summary, means not measured."""
+
+    motion: Motion
+    options: Options
+    phases: Phases
+    shape: str | None = None
+    """'ventricle', 'long-axis section' or 'short-axis section'; None where there are only points."""
+    curves: Curves = field(default_factory=dict)
+    sectors: tuple[Segment, ...] = ()
+    """The 17 parts of the wall that were judged. They are the AHA's segments only if `named`."""
+    named: bool = False
+    volume_ml: np.ndarray | None = None
+    cavity_area_cm2: np.ndarray | None = None
+    """Of a section."""
+    rotation_deg: dict[str, np.ndarray] = field(default_factory=dict)
+    """By level, anticlockwise as seen from the apex."""
+    cavity_length_mm: float | None = None
+    mesh: WallMesh | None = None
+    missing: dict[str, str] = field(default_factory=dict)
+    """Why not: by component, and for 'segments', 'twist', 'volume' and 'timing'."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the values that are given should know."""
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """The 17 AHA segments, or none if they cannot be named."""
+        return self.sectors if self.named else ()
+
+    @property
+    def twist_deg(self) -> np.ndarray | None:
+        if not {"apical", "basal"} <= self.rotation_deg.keys():
+            return None
+        return self.rotation_deg["apical"] - self.rotation_deg["basal"]
+
+    def strain(self, component: str, region: Region = "global", layer: str | None = None) -> np.ndarray:
+        """Percent by frame. `region` is 'global', 'basal', 'mid', 'apical' or a segment's number."""
+        layer = layer or self.options.layer
+        if component not in GLOBAL_NAMES or region not in ("global", *LEVELS, *range(1, 18)):
+            raise InputError(f"There is no {component!r} strain of {region!r}.")
+        return self.curves.get((region, layer, component), np.full(len(self.motion.frames), np.nan))
+
+    def strain_rate(self, component: str, region: Region = "global", layer: str | None = None) -> np.ndarray:
+        """Per second, by frame."""
+        return strain_rate(self.strain(component, region, layer), self.motion.times_ms)
+
+    def peaks(self, component: str, region: Region = "global", layer: str | None = None) -> Peaks:
+        return find_peaks(self.strain(component, region, layer), component, self.phases, self.motion.times_ms)
+
+    def dispersion_ms(self, component: str) -> float:
+        """The standard deviation of the time to peak over the segments 1 to 16, if at least 6 have one."""
+        times = np.array([self.peaks(component, number).time_to_peak_ms for number in range(1, 17)])
+        # Frames that stop at end-systole cut every later peak short.
+        complete = len(self.phases.cycle) > len(self.phases.systole)
+        return float(np.nanstd(times, ddof=1)) if complete and np.isfinite(times).sum() >= 6 else np.nan
+
+    def pairs(self, points: Points | None = None, only: tuple[str, str] | None = None) -> Pairs:
+        """Distance and strain between `points` of the reference frame; by default the tracked ones."""
+        points = points or self.motion.points or Points((), np.empty((0, 3)))
+        return measure_pairs(self.motion, points, self.phases.end_diastole, self.options.measure, only)
+
+    def summary(self) -> dict[str, Any]:
+        """The single values, as in summary.json."""
+        from .summary import summarise
+
+        return summarise(self)

@@ -1,0 +1,45 @@
+"""The 17 segments of the American Heart Association."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+LEVELS = ("basal", "mid", "apical")
+
+
+class Sector(NamedTuple):
+    """`level` counts from the base, and 3 is the cap. Degrees run from the anterior RV insertion."""
+
+    name: str
+    level: int
+    start_deg: int
+    width_deg: int
+
+
+_SIX = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
+_FOUR = ("anterior", "septal", "inferior", "lateral")
+
+SECTORS = (
+    *(
+        Sector(f"{LEVELS[level]} {wall}", level, 60 * (place - 1), 60)
+        for level in (0, 1)
+        for place, wall in enumerate(_SIX)
+    ),
+    *(Sector(f"apical {wall}", 2, 15 + 90 * (place - 1), 90) for place, wall in enumerate(_FOUR)),
+    Sector("apex", 3, 0, 360),
+)
+"""Segment n is SECTORS[n - 1]."""
+
+SECTOR_LEVELS = np.array([sector.level for sector in SECTORS])
+
+
+def in_sectors(azimuths: np.ndarray) -> np.ndarray:
+    """[17, n]: whether each azimuth, in radians from the RV insertion, passes through each segment."""
+    degrees = np.degrees(azimuths)
+    return np.array([(degrees - sector.start_deg) % 360 < sector.width_deg for sector in SECTORS])
+
+
+def level_shares(places: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """[4, ...]: each level's share of intervals about `places`, in cavity lengths from the base."""
+    above = [np.clip((bound - places) / (widths + 1e-9) + 0.5, 0, 1) for bound in (1 / 3, 2 / 3, 1)]
+    return np.diff([np.zeros_like(places), *above, np.ones_like(places)], axis=0)

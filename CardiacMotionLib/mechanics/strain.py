@@ -1,0 +1,102 @@
+"""Strain of segments, levels and the whole wall, and the peaks of its curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .deformation import COMPONENTS, Deformation
+from .phases import Phases
+from .quality import Segment, weighted_mean
+from .segments import LEVELS, SECTOR_LEVELS
+from .wall import LAYERS, MID
+
+MEASURES = ("lagrangian", "green-lagrange")
+
+Region = str | int
+"""'global', one of the levels, or a segment's number."""
+Curves = dict[tuple[Region, str, str], np.ndarray]
+"""Percent by frame, for each (region, layer, component) that was measured."""
+
+
+def percent(ratios: np.ndarray, measure: str, component: str = "") -> np.ndarray:
+    """Strain from ratios of length. Area strain is A/A₀ − 1 in either measure."""
+    return 100 * (ratios - 1 if measure == "lagrangian" or component == "area" else (ratios**2 - 1) / 2)
+
+
+def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measure: str) -> Curves:
+    wall = deformation.wall
+    regions: dict[Region, np.ndarray] = {"global": np.ones(len(segments), bool)}
+    if wall.cavity_length_mm is not None:
+        regions |= {name: np.equal(SECTOR_LEVELS, level) for level, name in enumerate(LEVELS)}
+    if wall.named:
+        regions |= dict(enumerate(np.eye(len(segments), dtype=bool), start=1))
+    reliable = np.array([segment.reliable for segment in segments])
+    failed = np.array([segment.failed for segment in segments])
+    lost = np.column_stack([segment.lost_frames for segment in segments])
+
+    curves: Curves = {}
+    for component in COMPONENTS:
+        stretch = deformation.stretches[component]
+        observed = np.array([component in segment.observed for segment in segments])
+        for layer, layer_name in enumerate(LAYERS):
+            # Radial strain spans the wall, and so is the same for every layer.
+            own, members = (0, MID) if component == "radial" else (layer, layer)
+            weights = (wall.membership[:, members] * stretch.weights[own]).reshape(len(segments), -1).T
+            ratios = weighted_mean(
+                stretch.ratios[:, own].reshape(len(lost), -1), weights * stretch.observed.reshape(-1, 1)
+            )
+            # A segment counts by its whole size, however much of it the views cross.
+            sizes = weights.sum(axis=0) * observed * np.isfinite(ratios[0])
+            for region, inside in regions.items():
+                kept = sizes * inside * reliable
+                if kept.sum() > sizes @ (inside & failed):
+                    values = percent(weighted_mean(ratios, kept), measure, component)
+                    curves[region, layer_name, component] = np.where(
+                        lost @ kept > kept.sum() / 2, np.nan, values
+                    )
+    return curves
+
+
+def strain_rate(strain_pct: np.ndarray, times_ms: np.ndarray | None) -> np.ndarray:
+    """Per second, by frame; NaN without times."""
+    return np.full_like(strain_pct, np.nan) if times_ms is None else 10 * np.gradient(strain_pct, times_ms)
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """What a strain curve reaches in the measured beat. NaN means not measured."""
+
+    end_systolic_pct: float = np.nan
+    peak_systolic_pct: float = np.nan
+    peak_pct: float = np.nan
+    post_systolic_pct: float = np.nan
+    """What the peak adds to the end-systolic value, if it comes later; otherwise 0."""
+    time_to_peak_ms: float = np.nan
+    systolic_rate_per_s: float = np.nan
+    diastolic_rate_per_s: float = np.nan
+
+
+def find_peaks(strain_pct: np.ndarray, component: str, phases: Phases, times_ms: np.ndarray | None) -> Peaks:
+    """The peak is the most shortening or, of radial strain, the most thickening."""
+    if phases.end_systole is None or np.isnan(strain_pct[phases.systole[-1]]):
+        return Peaks()
+    sign = 1 if component == "radial" else -1
+    values = strain_pct[phases.cycle]
+    end = len(phases.systole) - 1
+    top = int(np.nanargmax(sign * values))
+    rates = strain_rate(values, phases.elapsed_ms)
+    # A single frame after end-systole shows nothing of diastole.
+    has_diastole = len(values) > end + 2
+    return Peaks(
+        end_systolic_pct=float(values[end]),
+        peak_systolic_pct=_furthest(values[: end + 1], sign),
+        peak_pct=float(values[top]),
+        post_systolic_pct=float(values[max(top, end)] - values[end]) if has_diastole else np.nan,
+        time_to_peak_ms=np.nan if phases.elapsed_ms is None or top == 0 else float(phases.elapsed_ms[top]),
+        systolic_rate_per_s=_furthest(rates[: end + 1], sign),
+        diastolic_rate_per_s=_furthest(rates[end:], -sign) if has_diastole else np.nan,
+    )
+
+
+def _furthest(values: np.ndarray, sign: int) -> float:
+    return float(sign * np.fmax.reduce(sign * values))

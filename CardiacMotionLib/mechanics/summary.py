@@ -1,0 +1,81 @@
+"""The single values of a measurement, as plain JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .measurements import GLOBAL_NAMES, Measurements
+from .quality import NOT_DRAWN
+from .segments import LEVELS
+from .wall import LAYERS
+
+FORMAT_VERSION = 1
+
+
+def summarise(measured: Measurements) -> dict[str, Any]:
+    phases, options = measured.phases, measured.options
+    start, stop = phases.systole[[0, -1]]
+
+    def at(curve: np.ndarray | None, row: int = stop) -> float:
+        return np.nan if curve is None else float(curve[row])
+
+    twist, volume, area = measured.twist_deg, measured.volume_ml, measured.cavity_area_cm2
+    marks = options.landmarks
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "shape": measured.shape,
+        "measure": options.measure,
+        "layer": options.layer,
+        "instant": "end-systole",
+        "end_diastolic_frame": phases.end_diastole,
+        "end_systolic_frame": phases.end_systole,
+        "beat": phases.beat,
+        "beat_count": phases.beat_count,
+        **{f"{name}_pct": at(measured.strain(component)) for component, name in GLOBAL_NAMES.items()},
+        "twist_deg": at(twist),
+        "peak_twist_deg": np.nan if twist is None else _largest_in_size(twist[phases.cycle]),
+        # The apical and basal rings are two thirds of the cavity's length apart.
+        "torsion_deg_per_cm": at(twist) / (2 / 3 * (measured.cavity_length_mm or np.nan) / 10),
+        **{f"{level}_rotation_deg": at(measured.rotation_deg.get(level)) for level in LEVELS},
+        "edv_ml": at(volume, start),
+        "esv_ml": at(volume),
+        "stroke_volume_ml": at(volume, start) - at(volume),
+        "ef_pct": 100 * (1 - at(volume) / at(volume, start)),
+        "cavity_area_change_pct": 100 * (1 - at(area) / at(area, start)),
+        "cavity_length_mm": measured.cavity_length_mm,
+        "dispersion_ms": measured.dispersion_ms("longitudinal"),
+        "reliable_segments": sum(sector.reliable for sector in measured.sectors),
+        "failed_segments": sum(sector.failed for sector in measured.sectors),
+        "drawn_segments": sum(sector.doubt != NOT_DRAWN for sector in measured.sectors),
+        "strain": {component: _details(measured, component) for component in GLOBAL_NAMES},
+        "not_measured": measured.missing,
+        "notes": measured.notes,
+        "options": vars(options)
+        | {"landmarks": marks and dict(zip(marks.labels, marks.positions.tolist(), strict=True))},
+    }
+    return _plain(summary)
+
+
+def _details(measured: Measurements, component: str) -> dict[str, Any]:
+    return {
+        **asdict(measured.peaks(component)),
+        "dispersion_ms": measured.dispersion_ms(component),
+        "segments_used": sum(each.reliable and component in each.observed for each in measured.sectors),
+        "levels_pct": {level: measured.peaks(component, level).end_systolic_pct for level in LEVELS},
+        "layers_pct": {layer: measured.peaks(component, layer=layer).end_systolic_pct for layer in LAYERS},
+    }
+
+
+def _largest_in_size(values: np.ndarray) -> float:
+    return float(values[np.argmax(np.nan_to_num(np.abs(values)))])
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    if isinstance(value, float):
+        return round(float(value), 4) + 0.0 if np.isfinite(value) else None
+    return value.item() if isinstance(value, np.generic) else value

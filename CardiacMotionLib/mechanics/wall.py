@@ -1,0 +1,147 @@
+"""The wall at end-diastole as a net of nodes, with their directions and segments."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .axis import Axis, dot, length, unit
+from .outline import AZIMUTHS, POLE, ROWS, SIDES, Outline, Shape
+from .segments import SECTOR_LEVELS, in_sectors, level_shares
+from .surface import Chart, Surface, midway
+
+LAYERS = ("endo", "mid", "epi")
+ENDO, MID, EPI = range(3)
+
+_STIFFNESS = 3e-8  # the outline is smooth already
+APEX_THICKNESS = 0.7  # of the mean thickness, where the mask does not show the apex
+_LEAST_DRAWN = 0.25  # of a segment's height
+
+
+@dataclass(frozen=True, eq=False)
+class Wall:
+    """Arrays are [layer, row, azimuth, ...], and rows run from the apex to the base.
+
+    A short-axis section has one row, and a long-axis section two azimuths.
+    """
+
+    shape: Shape
+    axis: Axis
+    nodes: np.ndarray
+    normals: np.ndarray
+    along: np.ndarray
+    """Each node's stretch of its meridian, as a vector towards the base."""
+    areas: np.ndarray
+    """Each node's share of its layer, but for a factor; zero where the mask has no wall."""
+    fibres: np.ndarray
+    """[2, row, azimuth, 3]: where the mid-wall's normals meet the endocardium and the epicardium."""
+    places: np.ndarray
+    """From 0 at the base to 1 at the tip of the cavity, along the axis."""
+    membership: np.ndarray
+    """[17, layer, row, azimuth]: each node's share in each segment."""
+    cavity_length_mm: float | None
+    """None for a ring whose level is unknown; it then counts as the mid level."""
+    named: bool
+    """Whether the segments are the AHA's. Otherwise they start anywhere, and serve only to judge quality."""
+    open_apex: bool
+
+    @property
+    def around(self) -> np.ndarray:
+        """Unit vectors along the rings, which lie square to the axis."""
+        return unit(np.cross(self.axis.direction, self.normals))
+
+
+def lay_out(outline: Outline) -> Wall:
+    """Nodes on the meridians and rings of an outline as it lies at end-diastole."""
+    surfaces = _surfaces(outline)
+    axis = outline.axis()
+    hub = axis.nearest(surfaces[MID].chart.centre)
+    insertion = outline.landmarks.rv_anterior
+    zero = 0.0 if insertion is None else float(axis.azimuth(insertion))
+    azimuths = SIDES if outline.shape == "long-axis section" else AZIMUTHS + zero
+    is_ring = outline.shape == "short-axis section"
+
+    polars = [_polar_angles(outline, layer, hub, azimuths) for layer in outline.layers]
+    nodes = np.array(
+        [each.meridians(hub, polar, azimuths) for each, polar in zip(surfaces, polars, strict=True)]
+    )
+    normals = np.array([each.normals(layer) for each, layer in zip(surfaces, nodes, strict=True)])
+    fibres = np.array([surfaces[side].reached(nodes[MID], normals[MID]) for side in (ENDO, EPI)])
+    along = np.broadcast_to(-axis.direction, nodes.shape) if is_ring else _meridian_steps(nodes, normals)
+    nearest = KDTree(outline.layers[MID].reshape(-1, 3)).query(nodes[MID])[1]
+    areas = _areas(nodes, normals, along) * outline.drawn.ravel()[nearest]
+
+    thickness = float(np.median(length(fibres[1] - fibres[0])))
+    base_height, cavity_length = _cavity_extent(outline, axis, surfaces[ENDO], thickness)
+    scale = cavity_length or 1.0
+    places = (axis.height(nodes) - base_height) / scale if cavity_length else np.full(areas.shape, 0.5)
+    widths = np.abs(along @ axis.direction) / scale * (not is_ring)
+    # The endocardium ends with the cavity, and so has no part in the cap.
+    levels = level_shares(places, widths)
+    capless = slice(None) if outline.open_apex else ENDO
+    levels[2, capless] += levels[3, capless]
+    levels[3, capless] = 0
+    membership = levels[SECTOR_LEVELS] * in_sectors(azimuths - zero)[:, None, None] * (areas > 0)
+    if not is_ring:
+        meridians = np.maximum(in_sectors(azimuths - zero).sum(axis=1), 1)
+        drawn = 3 * (membership * length(along))[:, MID].sum(axis=(1, 2)) / meridians / scale
+        membership[(drawn < _LEAST_DRAWN) & (SECTOR_LEVELS < 3)] = 0
+
+    # A point in a long-axis plane cannot tell at what angle to the plane the septum begins.
+    in_plane = outline.shape == "long-axis section" and abs(np.sin(zero)) < 0.05
+    named = insertion is not None and cavity_length is not None and not in_plane
+    wall = Wall(
+        outline.shape, axis, nodes, normals, along, areas, fibres, places, membership, cavity_length, named,
+        outline.open_apex,
+    )  # fmt: skip
+    return wall if insertion is None else replace(wall, axis=_turned(axis, zero))
+
+
+def _turned(axis: Axis, azimuth: float) -> Axis:
+    return Axis.along(axis.origin, axis.direction, axis.rays(np.array(np.pi / 2), np.array(azimuth)))
+
+
+def _surfaces(outline: Outline) -> tuple[Surface, Surface, Surface]:
+    inner_points, middle_points, outer_points = outline.layers.reshape(3, -1, 3)
+    pole = outline.own_axis() if outline.plane is None else outline.plane
+    # Meridians crowd at the apex; the chart's centre should be that of the wall.
+    girths = np.maximum(outline.own_axis().radius(middle_points), 1e-3)
+    chart = Chart.of(middle_points, pole.direction, girths, flat=outline.plane is not None)
+    inner, outer = (Surface.fit(chart, points, _STIFFNESS) for points in (inner_points, outer_points))
+    normals = midway(inner, outer).normals(middle_points)
+    halfway = (inner.reached(middle_points, normals) + outer.reached(middle_points, normals)) / 2
+    return inner, Surface.fit(chart, halfway, _STIFFNESS), outer
+
+
+def _polar_angles(outline: Outline, layer: np.ndarray, hub: Axis, azimuths: np.ndarray) -> np.ndarray:
+    if outline.shape == "short-axis section":
+        return np.full((1, 1), np.pi / 2)
+    start = hub.polar_of_loop(layer[0], azimuths) if outline.open_apex else POLE
+    return start + ROWS * (hub.polar_of_loop(layer[-1], azimuths) - start)
+
+
+def _meridian_steps(nodes: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    steps = np.gradient(nodes, axis=1, edge_order=2)
+    steps[:, [0, -1]] /= 2
+    return steps - dot(steps, normals)[..., None] * normals
+
+
+def _areas(nodes: np.ndarray, normals: np.ndarray, along: np.ndarray) -> np.ndarray:
+    if nodes.shape[2] == len(SIDES):
+        return length(along)
+    return np.abs(dot(np.cross(along, np.roll(nodes, 1, 2) - np.roll(nodes, -1, 2)), normals))
+
+
+def _cavity_extent(
+    outline: Outline, axis: Axis, inner: Surface, thickness: float
+) -> tuple[float, float | None]:
+    """The height of the base on `axis`, and the length from there to the tip of the cavity."""
+    marks = outline.landmarks
+    base = 0.0 if marks.base is None else float(axis.height(marks.base))
+    if outline.shape == "short-axis section" and marks.towards_apex is None:
+        return base, None
+    if outline.open_apex and marks.apex is not None:
+        return base, float(axis.height(marks.apex)) - APEX_THICKNESS * thickness - base
+    azimuths = AZIMUTHS if outline.plane is None else SIDES
+    tip = inner.meridians(axis.nearest(inner.chart.centre), 0.6 * ROWS, azimuths)
+    return base, float(axis.height(tip).max()) - base
