@@ -13,6 +13,8 @@ from .grid import Grid
 # Slicer and ITK disagree just outside a spline's domain; three layers of zeros make it zero there.
 _ZERO_LAYERS = 3
 _PLANE_LAYERS = 5
+# Rows: the powers 0 to 3 of the position in a cell. Columns: the cell's four control points.
+_CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 
 
 def lattice_around(
@@ -26,43 +28,52 @@ def lattice_around(
     return replace(lattice, size=(*lattice.size[:2], 1), origin=middle)
 
 
-def axis_weights(index: np.ndarray, count: int, *, derivative: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """Along one axis: each position's first control point [n], and the weights from it on [n, 4 or 1].
+def axis_weights(index: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Along one axis: each position's first control point [n], and the weights and slopes from it on.
 
-    Past the lattice's ends the spline keeps its last value.
+    Both are [n, 4], or [n, 1] on a constant axis. Past the lattice's ends the spline keeps its last value.
     """
     if count == 1:
-        return np.zeros(len(index), np.int32), np.full((len(index), 1), 0.0 if derivative else 1.0)
+        return np.zeros(len(index), np.int32), np.ones((len(index), 1)), np.zeros((len(index), 1))
     clipped = np.clip(index, 1, count - 2)
     cell = np.minimum(clipped.astype(np.int32), count - 3)
-    t = clipped - cell
-    s = 1 - t
-    if derivative:
-        slopes = np.stack([-s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2], axis=1)
-        return cell - 1, slopes * (clipped == index)[:, None]
-    tt, ss = t * t, s * s
-    return cell - 1, np.stack(
-        [ss * s / 6, 2 / 3 + tt * (t / 2 - 1), 2 / 3 + ss * (s / 2 - 1), tt * t / 6], axis=1
-    )
+    powers = np.vander(clipped - cell, 4, increasing=True)
+    slopes = powers[:, :3] * (1, 2, 3) @ _CUBIC[1:] * (clipped == index)[:, None]
+    return cell - 1, powers @ _CUBIC, slopes
 
 
 def basis(
-    lattice: Grid, points: np.ndarray, *, along: int | None = None, dtype: type = np.float64
+    lattice: Grid, points: np.ndarray, *, slopes: bool = False, dtype: type = np.float64
 ) -> sparse.csr_array:
-    """The matrix [point, control point] that evaluates a spline, or its slope per cell `along` an axis."""
+    """The matrix [point, control point] that evaluates a spline.
+
+    With `slopes`, each point has four rows: the value, then the slope per cell along each lattice axis.
+    """
     index = lattice.lps_to_index(points)
     nx, ny, nz = lattice.size
-    (x0, wx), (y0, wy), (z0, wz) = (
-        axis_weights(index[:, axis], lattice.size[axis], derivative=axis == along) for axis in range(3)
-    )
-    dz, dy, dx = np.indices((wz.shape[1], wy.shape[1], wx.shape[1]), np.int32).reshape(3, -1)
-    columns = ((z0 * ny + y0) * nx + x0)[:, None] + ((dz * ny + dy) * nx + dx)
-    across = np.einsum("ni,nj->nij", wy.astype(dtype), wx.astype(dtype)).reshape(
-        len(index), len(dz) // wz.shape[1]
-    )
-    weights = np.einsum("ni,nj->nij", wz.astype(dtype), across)
-    starts = np.arange(len(index) + 1, dtype=np.int32) * np.int32(len(dz))
-    return sparse.csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(index), nx * ny * nz))
+    (x0, *x), (y0, *y), (z0, *z) = (axis_weights(index[:, axis], lattice.size[axis]) for axis in range(3))
+    dz, dy, dx = np.indices((z[0].shape[1], y[0].shape[1], x[0].shape[1]), np.int32).reshape(3, -1)
+    rows = 4 if slopes else 1
+    weights = np.empty((len(index), rows, len(dz)), dtype)
+    # Points last, so that the products run along long rows.
+    wx, wy, wz = (np.array([each.T for each in axis], dtype) for axis in (x, y, z))
+    for row in range(rows):
+        across = wy[int(row == 2)][:, None] * wx[int(row == 1)]
+        weights[:, row] = (wz[int(row == 3)][:, None, None] * across).reshape(len(dz), len(index)).T
+    columns = np.repeat((z0 * ny + y0) * nx + x0, rows)[:, None] + ((dz * ny + dy) * nx + dx)
+    starts = np.arange(len(columns) + 1, dtype=np.int32) * np.int32(len(dz))
+    return sparse.csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(columns), nx * ny * nz))
+
+
+def deformation(
+    lattice: Grid, slope_basis: sparse.csr_array, coefficients: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Displacements [frame, n, 3] and deformation gradients [frame, n, 3, 3] of [control point, frame, 3]."""
+    frames = coefficients.shape[1]
+    rows = (slope_basis @ coefficients.reshape(len(coefficients), -1)).reshape(-1, 4, frames, 3)
+    per_cell = rows[:, 1:].transpose(2, 0, 3, 1)
+    per_mm = per_cell.reshape(-1, 3) @ lattice.lps_to_index_matrix.astype(rows.dtype)
+    return rows[:, 0].swapaxes(0, 1), per_mm.reshape(per_cell.shape) + np.eye(3, dtype=rows.dtype)
 
 
 def faded(lattice: Grid, coefficients: np.ndarray) -> tuple[Grid, np.ndarray]:

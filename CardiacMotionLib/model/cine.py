@@ -21,6 +21,10 @@ class Cine:
     times_ms: np.ndarray | None = None
     name: str = "the image"
     slice_thickness_mm: float | None = None
+    cycle_ms: float | None = None
+    """The R-R interval, where the file states it."""
+    notes: tuple[str, ...] = ()
+    """What was decided in reading it that the user should know; free of names and paths."""
 
     def __post_init__(self) -> None:
         if self.voxels.shape[1:] != self.grid.shape:

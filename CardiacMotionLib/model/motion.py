@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .bspline import basis
+from .bspline import basis, deformation
 from .evidence import Evidence
 from .grid import Grid
 from .mask import Mask
 from .points import Points
 
-_POINTS_AT_ONCE = 20_000  # bounds the memory of the sparse basis
+_POINTS_AT_ONCE = 5_000  # bounds the memory of the sparse basis
 _NEWTON_STEPS = 20
 _INVERSE_TOLERANCE_MM = 1e-3
 
@@ -53,11 +53,11 @@ class Motion:
 
     def carry(self, points: np.ndarray) -> np.ndarray:
         """Where `points` [n, 3] of the reference frame are in every frame: [frame, n, 3]."""
-        return points + self._evaluate(points, slice(None))
+        return points + self._shifts(points, slice(None))
 
     def carry_to(self, points: np.ndarray, frame: int) -> np.ndarray:
         """Where `points` [n, 3] of the reference frame are in `frame`."""
-        return points + self._evaluate(points, self._only(frame))[0]
+        return points + self._shifts(points, self._only(frame))[0]
 
     def carry_back(self, points: np.ndarray, frame: int) -> np.ndarray:
         """Where `points` [n, 3] of `frame` were in the reference frame; NaN where no such place is found."""
@@ -87,15 +87,20 @@ class Motion:
     def _only(self, frame: int) -> slice:
         return slice(self.row(frame), self.row(frame) + 1)
 
-    def _gradients(self, points: np.ndarray, rows: slice) -> np.ndarray:
-        per_cell = np.stack([self._evaluate(points, rows, axis) for axis in range(3)], axis=-1)
-        return np.eye(3) + per_cell @ self.lattice.lps_to_index_matrix
+    def _shifts(self, points: np.ndarray, rows: slice) -> np.ndarray:
+        columns = self._by_control_point(rows)
+        parts = [basis(self.lattice, part) @ columns.reshape(len(columns), -1) for part in _in_parts(points)]
+        return np.concatenate(parts).reshape(len(points), *columns.shape[1:]).swapaxes(0, 1)
 
-    def _evaluate(self, points: np.ndarray, rows: slice, along: int | None = None) -> np.ndarray:
+    def _gradients(self, points: np.ndarray, rows: slice) -> np.ndarray:
+        columns = self._by_control_point(rows)
+        bases = (basis(self.lattice, part, slopes=True) for part in _in_parts(points))
+        return np.concatenate([deformation(self.lattice, each, columns)[1] for each in bases], axis=1)
+
+    def _by_control_point(self, rows: slice) -> np.ndarray:
         chosen = self.coefficients[rows]
-        columns = np.moveaxis(chosen, 0, -2).reshape(-1, 3 * len(chosen))
-        values = np.empty((len(points), columns.shape[1]))
-        for start in range(0, len(points), _POINTS_AT_ONCE):
-            part = slice(start, start + _POINTS_AT_ONCE)
-            values[part] = basis(self.lattice, points[part], along=along) @ columns
-        return values.reshape(len(points), len(chosen), 3).swapaxes(0, 1)
+        return np.ascontiguousarray(chosen.reshape(len(chosen), -1, 3).swapaxes(0, 1))
+
+
+def _in_parts(points: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(np.asarray(points), 1 + len(points) // _POINTS_AT_ONCE)

@@ -69,3 +69,19 @@ class TrackingSettings(Settings):
         " of a cycle. 'auto' tells from the images.",
         choices=("auto", "whole", "several", "partial"),
     )
+    coherence_mm: float = setting(12.0, "Distance over which tissue moves alike.", unit="mm", limits=(3, 60))
+    stiffness: float = setting(
+        1.0,
+        "Weight of coherence against the images, whose own weight follows their noise.",
+        limits=(0.01, 100),
+    )
+    grid_mm: float = setting(
+        7.0, "Distance between the B-spline's control points.", unit="mm", limits=(3, 40)
+    )
+    dynamics: bool = setting(True, "Predict and smooth the motion over time.")
+    refine: bool = setting(
+        True, "Finish with one solve over all frames, on patches that deform with the tissue."
+    )
+    incompressible: bool = setting(
+        True, "In that solve, keep the wall's volume, if all three directions are seen."
+    )

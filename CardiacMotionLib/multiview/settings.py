@@ -10,15 +10,27 @@ from ..model.settings import TrackingSettings, setting
 class MultiviewSettings(TrackingSettings):
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {},
-        "paper": {"warm_start": False, "cycle": "partial"},
+        "paper": {
+            "metric": "alpha-je",
+            "warm_start": False,
+            "dynamics": False,
+            "refine": False,
+            "align_slices": False,
+            "cycle": "partial",
+        },
     }
 
     metric: str = setting(
-        "alpha-je",
+        "correlation",
         "The cost that the final stage minimises.",
         choices=("alpha-je", "alpha-mi", "correlation"),
     )
-    warm_start: bool = setting(True, "Start each frame with a correlation stage.")
-    grid_mm: float = setting(
-        10.0, "Distance between the B-spline's control points.", unit="mm", limits=(4, 40)
+    warm_start: bool = setting(True, "Start an entropy metric from the correlation's result.")
+    joint_features: bool = setting(
+        True, "Give an entropy metric the views' intensities jointly, not view by view."
+    )
+    alpha: float = setting(0.9, "The order α of the entropy.", limits=(0.1, 0.99))
+    neighbours: int = setting(8, "k of the entropy's nearest-neighbour graph.", limits=(1, 50))
+    align_slices: bool = setting(
+        True, "Undo breath-hold shifts of short-axis slices, where other views cross them."
     )

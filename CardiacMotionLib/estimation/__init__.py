@@ -1,0 +1,1 @@
+"""What the two methods share: checked input, the coherence prior, cycles, and the solve over all frames."""

@@ -1,0 +1,141 @@
+"""Small patches that tile the tissue in one view and deform with it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..model.grid import Grid
+from ..model.sampling import interpolate
+
+Inside = Callable[[np.ndarray], np.ndarray]
+
+_LEAST_FILLED = 0.25
+_LONGEST_SLIDE_MM = 25.0
+
+
+def scattered(count: int, axes: int) -> np.ndarray:
+    """Evenly scattered points [axes, count] in the unit cell about 0, by an additive recurrence.
+
+    They fall at every fraction of a voxel, so interpolation favours no displacement over another.
+    """
+    root = {2: 1.324717957244746, 3: 1.2207440846057595}[axes]  # of x^(axes + 1) = x + 1
+    return (0.5 + root ** -np.arange(1.0, axes + 1)[:, None] * np.arange(1, count + 1)) % 1 - 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """Cubes in a volume, or squares in slices.
+
+    Tissue moves through a slice, so a square shows other tissue in each frame. It is taken to show
+    the tissue that started on the line through it `along` which the reference image does not change.
+    """
+
+    images: np.ndarray
+    """[step, z, y, x], float32; NaN where nothing was imaged."""
+    grid: Grid
+    centres: np.ndarray
+    """[n, 3] in the reference frame."""
+    offsets: np.ndarray
+    """[n, axes, sample] from the centres, in voxels; two axes for squares."""
+    weights: np.ndarray
+    """[n, sample]: 1 for tissue."""
+    along: np.ndarray | None = None
+    """[n, 3], of unit length along the slices' normal; None if nothing is to slide."""
+    inside: Inside | None = None
+    """Where the tissue is, if patches can slide out of it."""
+
+    @classmethod
+    def tiling(
+        cls,
+        images: np.ndarray,
+        grid: Grid,
+        inside: Inside,
+        near: np.ndarray,
+        *,
+        axes: int,
+        size_mm: float,
+        samples: int,
+    ) -> "Patches":
+        """The cells of `size_mm` that hold enough tissue, among those beside the points `near`."""
+        cell = np.where(np.arange(3) < axes, size_mm / grid.spacing, 1.0)
+        index = grid.lps_to_index(near)
+        anchor = np.where(np.arange(3) < axes, index.mean(axis=0), 0.0)
+        cells = np.rint((index - anchor) / cell).astype(int)
+        low = cells.min(axis=0)
+        occupied = np.zeros(cells.max(axis=0) - low + 1, bool)
+        occupied[tuple((cells - low).T)] = True
+        middles = anchor + (np.argwhere(occupied) + low) * cell
+        middles = middles[grid.contains(grid.index_to_lps(middles))]
+        pattern = np.zeros((samples, 3))
+        pattern[:, :axes] = scattered(samples, axes).T * cell[:axes]
+        places = grid.index_to_lps(middles)[:, None] + pattern @ grid.index_to_lps_matrix.T
+        weights = inside(places).astype(np.float32)
+        filled = weights.mean(axis=1) >= _LEAST_FILLED
+        middles, weights = middles[filled], weights[filled]
+        centroids = weights @ pattern / weights.sum(axis=1, keepdims=True)
+        offsets = (pattern.T - centroids[..., None])[:, :axes].astype(np.float32)
+        return cls(images, grid, grid.index_to_lps(middles + centroids), offsets, weights)
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @property
+    def axes(self) -> int:
+        return self.offsets.shape[1]
+
+    def sliding(self, along: np.ndarray, inside: Inside | None) -> "Patches":
+        return replace(self, along=np.broadcast_to(along, self.centres.shape), inside=inside)
+
+    def reference_to_patch(self) -> np.ndarray:
+        """[n, axes, 3]: how a small move of the tissue in the reference frame shifts a patch, in voxels."""
+        rows = np.broadcast_to(self.grid.lps_to_index_matrix[: self.axes], (len(self), self.axes, 3))
+        if self.along is None:
+            return rows
+        return rows - (rows @ self.along[..., None]) * self.grid.normal
+
+    def slid(self, origins: np.ndarray, shifts: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+        """One Newton step from `origins` towards the places whose tissue the motion brings into the slices."""
+        if self.along is None:
+            return origins
+        normal = self.grid.normal
+        off_plane = (origins + shifts - self.centres) @ normal
+        rate = np.maximum(np.einsum("i,nij,nj->n", normal, gradients, self.along, optimize=True), 0.4)
+        slide = np.clip(
+            (origins - self.centres) @ normal - off_plane / rate, -_LONGEST_SLIDE_MM, _LONGEST_SLIDE_MM
+        )
+        return self.centres + slide[:, None] * self.along
+
+    def look(
+        self, step: int, origins: np.ndarray, shifts: np.ndarray, gradients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A frame carried back: values and slopes [1 + axes, n, sample], less their means, and weights.
+
+        `shifts` and deformation `gradients` are the motion's at `origins`.
+        """
+        steps = np.broadcast_to(self.grid.index_to_lps_matrix[:, : self.axes], (len(self), 3, self.axes))
+        weights = self.weights
+        places = origins + shifts
+        if self.along is not None:
+            closer = self.slid(origins, shifts, gradients)
+            places = places + (gradients @ (closer - origins)[..., None])[..., 0]
+            rise = self.grid.normal @ gradients
+            rate = np.maximum(np.einsum("ni,ni->n", rise, self.along), 0.4)[:, None, None]
+            steps = steps - self.along[..., None] * (rise[:, None] @ steps) / rate
+            if self.inside is not None:
+                weights = self.inside(closer[:, None] + (steps @ self.offsets).swapaxes(1, 2))
+        affine = (self.grid.lps_to_index_matrix[: self.axes] @ gradients @ steps).astype(np.float32)
+        index = np.empty((self.axes, *weights.shape), np.float32)
+        np.matmul(affine, self.offsets, out=index.swapaxes(0, 1))
+        index += self.grid.lps_to_index(places).T[: self.axes, :, None].astype(np.float32)
+        slices = np.rint(self.grid.lps_to_index(self.centres)[:, 2:]).astype(int) if self.axes == 2 else 0
+        seen = interpolate(self.images[step], index, slices=slices, gradient=True)
+        imaged = ~np.isnan(seen[0])
+        if not imaged.all():
+            seen[:, ~imaged] = 0
+        weights = (weights * imaged).astype(np.float32)
+        means = np.einsum("cnk,nk->cn", seen, weights) / np.maximum(weights.sum(axis=1), 1)
+        seen -= means[..., None]
+        seen[1:] = (affine.swapaxes(1, 2) @ seen[1:].swapaxes(0, 1)).swapaxes(0, 1)
+        seen *= weights
+        return seen, weights

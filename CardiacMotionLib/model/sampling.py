@@ -1,0 +1,85 @@
+"""Reading images between their voxels, and at other resolutions."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .grid import Grid
+
+_CHUNK = 24_000  # samples whose temporaries fit in the processor's cache
+
+
+def interpolate(
+    image: np.ndarray, index: np.ndarray, *, slices: np.ndarray | int = 0, gradient: bool = False
+) -> np.ndarray:
+    """Linear interpolation in `image` [z, y, x] at `index` [(x, y, z), ...], which is clamped to it.
+
+    With only (x, y) it is bilinear, within the given `slices`. The result is [1, ...], or with
+    `gradient` the value and then its exact slope along each given axis.
+    """
+    axes = len(index)
+    places = index.reshape(axes, -1)
+    last = np.array(image.shape[::-1][:axes], places.dtype)[:, None] - 1
+    strides = np.array([1, image.shape[2], image.shape[2] * image.shape[1]])
+    corner_offsets = np.array(list(np.ndindex(*[2] * axes))) @ (strides[:axes] * (last[:, 0] > 0))
+    layers = (
+        np.broadcast_to(np.asarray(slices) * strides[2], index.shape[1:]).reshape(-1) if axes == 2 else None
+    )
+    flat = image.reshape(-1)
+    result = np.empty((1 + axes * gradient, places.shape[1]), image.dtype)
+    for start in range(0, places.shape[1], _CHUNK):
+        part = slice(start, start + _CHUNK)
+        fraction = np.minimum(np.maximum(places[:, part], 0), last)
+        cell = np.minimum(np.floor(fraction), np.maximum(last - 1, 0))
+        fraction -= cell
+        whole = cell.astype(np.intp)
+        first = whole[0] + whole[1] * strides[1] + (whole[2] * strides[2] if layers is None else layers[part])
+        corners = np.empty((len(corner_offsets), len(first)), image.dtype)
+        for corner, offset in zip(corners, corner_offsets, strict=True):
+            flat[offset:].take(first, out=corner, mode="clip")
+        terms = [corners]
+        for share in fraction:
+            half = len(terms[0]) // 2
+            steps = [term[half:] - term[:half] for term in terms]
+            terms = [term[:half] + share * step for term, step in zip(terms, steps, strict=True)]
+            terms += steps[:gradient]
+        for row, term in zip(result, terms, strict=True):
+            row[part] = term[0]
+    return result.reshape(len(result), *index.shape[1:])
+
+
+def sample(image: np.ndarray, grid: Grid, points: np.ndarray) -> np.ndarray:
+    """`image` [z, y, x] at LPS `points` [..., 3]; beyond the image, its nearest value."""
+    return interpolate(
+        image, np.ascontiguousarray(np.moveaxis(grid.lps_to_index(points), -1, 0), np.float32)
+    )[0]
+
+
+class Resampler:
+    """Gaussian blurring onto a grid that is no finer, as one small matrix an axis."""
+
+    def __init__(self, grid: Grid, sigma_mm: ArrayLike, spacing_mm: ArrayLike = 0.0) -> None:
+        size = np.array(grid.size)
+        step = np.where(size > 1, np.maximum(np.asarray(spacing_mm) / grid.spacing, 1), 1)
+        counts = np.floor((size - 1) / step + 1e-6).astype(int) + 1
+        first = (size - 1 - (counts - 1) * step) / 2
+        self.grid = replace(
+            grid, size=tuple(counts), spacing=grid.spacing * step, origin=grid.index_to_lps(first)
+        )
+        self._matrices = []
+        for axis, sigma in enumerate(np.maximum(np.asarray(sigma_mm) / grid.spacing, 0.1)):
+            offsets = np.arange(size[axis]) - (first[axis] + step[axis] * np.arange(counts[axis]))[:, None]
+            weights = np.exp(-0.5 * (offsets / sigma) ** 2)
+            weights /= weights.sum(axis=1, keepdims=True)
+            self._matrices.append(np.where(weights > 1e-4, weights, 0).astype(np.float32))
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        """[..., z, y, x] in, the same on `self.grid` out, as float32."""
+        x, y, z = self._matrices
+        images = images.astype(np.float32, copy=False)
+        leading, (depth, height, width) = images.shape[:-3], images.shape[-3:]
+        if not np.array_equal(z, np.eye(depth)):
+            images = z @ images.reshape(*leading, depth, -1)
+        images = y @ images.reshape(-1, height, width)
+        return (images.reshape(-1, width) @ x.T).reshape(*leading, *self.grid.shape)
