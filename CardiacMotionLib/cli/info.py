@@ -1,0 +1,32 @@
+"""`cardiacmotion info`."""
+
+from typing import Any
+
+import click
+
+from .options import reading_options
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print only a list, with one object a view.")
+@reading_options
+def info(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Show the views in image files and DICOM folders, and what is left out."""
+    import json
+
+    from ..io.description import describe_left_out, describe_view, view_record
+    from ..io.views import survey
+    from ..model.errors import InputError
+
+    found = survey(*paths, **options)
+    faults = [view.fault for view in found.views if view.fault]
+    left_out = describe_left_out(found.left_out)
+    if as_json and not faults:
+        click.echo(json.dumps([view_record(view) for view in found.views], indent=1))
+    elif not as_json:
+        for number, view in enumerate(found.views, 1):
+            click.echo(f"View {number}: {describe_view(view)}")
+    click.echo(left_out, nl=False, err=as_json)
+    if faults:
+        raise InputError("\n".join(faults))

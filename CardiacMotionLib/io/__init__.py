@@ -1,0 +1,1 @@
+"""Files in and out. Readers return the model's types, in LPS millimetres and milliseconds."""

@@ -1,0 +1,47 @@
+"""What all readers do with files: report damage as a message, and read text."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from ..model.errors import InputError
+from .limits import MAX_TEXT_BYTES, check_limit
+
+AnyPath = str | PathLike[str]
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Turns a parser's failure into a message. Parsers raise exceptions of any type on damaged files."""
+    try:
+        if not path.is_file():
+            cause = "is a folder" if path.is_dir() else "does not exist"
+            raise InputError(f"{path} {cause}. Give the path of {kind}.")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Copy or export it again.")
+        yield
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"{path} cannot be opened: permission denied. Get read access to it.") from error
+    except MemoryError as error:
+        raise InputError(f"{path} does not fit in memory. Crop it, or close other programs.") from error
+    except Exception as error:
+        detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error).strip().split("\n")[-1]
+        raise InputError(
+            f"{path} cannot be read as {kind}: it is damaged, truncated or of another format"
+            f" ({detail[-200:]}). Copy or export it again."
+        ) from error
+
+
+def read_text(path: Path, kind: str) -> str:
+    with reading(path, kind):
+        check_limit(path, path.stat().st_size, MAX_TEXT_BYTES, "bytes", f"Check that it is {kind}.")
+        try:
+            return path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(
+                f"{path} is not UTF-8 text, so it cannot be read as {kind}. Save it with the encoding UTF-8"
+                " (in a spreadsheet, as 'CSV UTF-8')."
+            ) from error

@@ -1,0 +1,131 @@
+"""2D frames put in order at each position. Free of files, so that Slicer's nodes share the rules."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from ..model.grid import Grid
+from ..model.timing import frame_times_ms
+
+T = TypeVar("T")
+
+_LATEST_FIRST_TRIGGER_MS = 2000.0
+_GAP_STEPS = 1.6
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One 2D image. `grid` is one slice deep and as thick as the slice; `pixels` returns [y, x]."""
+
+    grid: Grid
+    pixels: Callable[[], np.ndarray]
+    trigger_ms: float | None = None
+    instance: float = 0
+    name: str = "the image"
+    """Its file or node."""
+    series: Hashable = None
+    series_name: str = "the series"
+    contrast: Hashable = None
+    """Frames that differ in this are never in one view."""
+    protocol: Hashable = None
+    """Frames that differ in this may still be repeats of one slice, if they look alike."""
+    acquired: tuple[float, float, float] = (0, 0, 0)
+    """Time, series number and acquisition number, each 0 where unknown: what tells which came later."""
+    cycle_ms: float | None = None
+    stated_phases: int = 0
+
+
+@dataclass(eq=False)
+class Slice:
+    """One acquisition at one position, with its frames in order."""
+
+    frames: list[Frame]
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        by_trigger = sorted(self.frames, key=lambda frame: frame.trigger_ms or 0)
+        self.times_ms = _trigger_times(by_trigger)
+        if self.times_ms is None:
+            self.frames = sorted(self.frames, key=_file_order)
+        else:
+            self.frames = by_trigger
+        self.first = self.frames[0]
+        self.grid, self.name, self.cycle_ms = self.first.grid, self.first.series_name, self.first.cycle_ms
+        self.frame_count = len(self.frames)
+
+    @cached_property
+    def gap(self) -> str:
+        """Where a phase is missing between others, in words; empty if none is."""
+        order = [frame.instance for frame in self.frames] if self.times_ms is None else self.times_ms
+        steps = np.diff(order)
+        if len(steps) < 2 or steps.max() <= _GAP_STEPS * np.quantile(steps, 0.5, method="lower"):
+            return ""
+        before, after = order[steps.argmax()], order[steps.argmax() + 1]
+        if self.times_ms is None:
+            return f"between instance numbers {before:g} and {after:g}"
+        return f"between {before:g} and {after:g} ms"
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.times_ms is not None or len(set(map(_file_order, self.frames))) == self.frame_count
+
+
+def acquisitions(frames: Sequence[Frame]) -> list[Slice]:
+    """The frames of one position and contrast, split into the times that it was acquired, earliest first."""
+    series = group_by(frames, lambda frame: frame.series)
+    if len(series) > 2 * max(map(len, series)) and Slice(list(frames)).times_ms is not None:
+        series = [list(frames)]  # a series for each phase, or a new identifier in every file
+    found = [each for members in series for each in _repeats(members)]
+    return sorted(found, key=lambda each: (min(f.acquired for f in each.frames), each.first.instance))
+
+
+def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
+
+
+def _file_order(frame: Frame) -> tuple:
+    return frame.instance, frame.acquired
+
+
+def _trigger_times(frames: Sequence[Frame]) -> np.ndarray | None:
+    times = frame_times_ms(np.array([frame.trigger_ms for frame in frames], float), "ms")
+    if times is None or abs(times[0]) > _LATEST_FIRST_TRIGGER_MS:
+        return None
+    return times if np.diff(times).max() < _LATEST_FIRST_TRIGGER_MS else None
+
+
+def _repeats(frames: list[Frame]) -> list[Slice]:
+    """One series can hold a slice twice: its trigger times then start again."""
+    whole = Slice(frames)
+    if whole.times_ms is not None and np.ptp(steps := np.diff(whole.times_ms)) < 0.2 * np.median(steps):
+        return [whole]
+    in_order = sorted(frames, key=_file_order)
+    restarts = [
+        n for n, (a, b) in enumerate(pairwise(in_order), 1) if (b.trigger_ms or 0) < (a.trigger_ms or 0)
+    ]
+    copies = group_by(sorted(frames, key=lambda f: (f.acquired, f.instance)), lambda frame: frame.trigger_ms)
+    for parts in (
+        group_by(frames, lambda frame: frame.acquired[2]),
+        group_by(frames, lambda frame: frame.acquired[0]),
+        [in_order[start:end] for start, end in pairwise([0, *restarts, len(frames)])],
+        [[same[n] for same in copies if n < len(same)] for n in range(max(map(len, copies)))],
+    ):
+        slices = [Slice(part) for part in parts]
+        if len(slices) > 1 and _start_together(slices):
+            return slices
+    return [whole]
+
+
+def _start_together(slices: list[Slice]) -> bool:
+    times = [each.times_ms for each in slices if each.times_ms is not None and not each.gap]
+    if len(times) < len(slices):
+        return False
+    return bool(np.ptp([each[0] for each in times]) < min(each[1] - each[0] for each in times) / 2)

@@ -1,0 +1,64 @@
+"""Views known from their headers, whose voxels are decoded only when they are used."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..model.cine import Cine
+from ..model.errors import InputError
+from ..model.grid import Grid
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A `Cine` but for its voxels. `fault` is the message that stops its use, such as a missing phase."""
+
+    name: str
+    grid: Grid
+    frame_count: int
+    decode: Callable[[], np.ndarray]
+    times_ms: np.ndarray | None = None
+    slice_thickness_mm: float | None = None
+    cycle_ms: float | None = None
+    notes: tuple[str, ...] = ()
+    no_spacing: str = ""
+    """Why the grid's spacing is not to be used, as the rest of a sentence about the file."""
+    fault: str = ""
+    origins: frozenset[str] = frozenset()
+    """The names of the files or nodes that it is made of."""
+
+    def load(self) -> Cine:
+        if self.fault:
+            raise InputError(self.fault)
+        return Cine(
+            self.decode(),
+            self.grid,
+            self.times_ms,
+            self.name,
+            self.slice_thickness_mm,
+            cycle_ms=self.cycle_ms,
+            notes=self.notes,
+        )
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A file or node that is in no view, and why."""
+
+    name: str
+    reason: str
+
+
+@dataclass
+class Survey:
+    views: list[Source] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+    def leave_out(self, names: Sequence[str | Path], reason: str) -> None:
+        self.left_out += [LeftOut(name, reason) for name in dict.fromkeys(map(str, names))]
+
+    def extend(self, other: "Survey") -> None:
+        self.views += other.views
+        self.left_out += other.left_out
