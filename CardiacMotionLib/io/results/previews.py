@@ -58,10 +58,9 @@ def read_previews(folder: str | Path) -> list[Cine]:
 
 
 def _shows(view: Cine, motion: Motion, tissue: np.ndarray) -> bool:
-    grid = view.grid
-    if grid.is_plane and motion.mask is not None:
-        return bool(motion.mask.contains(grid.cropped(grid.box_around(tissue, 2.0)).centres()).any())
-    return bool(grid.contains(tissue).any())
+    if motion.mask is None:
+        return bool(view.grid.contains(tissue).any())
+    return motion.mask.crosses(view.grid)
 
 
 def _planes(view: Cine, motion: Motion, tissue: np.ndarray) -> list[Cine]:
@@ -69,7 +68,7 @@ def _planes(view: Cine, motion: Motion, tissue: np.ndarray) -> list[Cine]:
     grid = view.grid
     if grid.is_plane or grid.spacing[2] > 2.5 * grid.spacing[:2].max():
         return [plane for plane in view.planes() if _shows(plane, motion, tissue)]
-    index = grid.lps_to_index(tissue[grid.contains(tissue)])
+    index = grid.lps_to_index(tissue)
     middle = np.rint(np.median(index, axis=0)).astype(int).clip(0, np.array(grid.size) - 1)
     planes = []
     for axes in ([0, 2, 1], [1, 2, 0], [0, 1, 2]):

@@ -10,7 +10,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -25,27 +25,38 @@ Contents = dict[str, list[str]]
 """The files that we wrote, by part, as relative paths with forward slashes."""
 
 
-def check_output(folder: str | Path, *, overwrite: bool = False) -> None:
-    """Refuse, before any work is done, a folder that `replace_folder` would refuse."""
-    folder = Path(folder)
+def check_files(folder: Path, names: Collection[str]) -> None:
+    """Refuse a folder in which these files cannot be written, or would take the place of the user's."""
     with _writing(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise InputError(f"{nearest} is not a folder that can be written to. Choose another output.")
-        if nearest != folder:
-            return
         finish_replacement(folder)
-        if (folder / CONTENTS).exists():
-            _contents(folder)
-            if not overwrite:
+        ours = _names(_contents(folder))
+        for name in names:
+            if name not in ours and os.path.lexists(folder / name):
                 raise InputError(
-                    f"{folder} already holds a result. Choose another folder, or replace it with --overwrite."
+                    f"{folder / name} was not written by CardiacMotion, and is in the way. Move it."
                 )
-        elif any(not path.name.startswith((_DRAFT, *_DESKTOP_LITTER)) for path in folder.iterdir()):
+            # Windows cannot replace a file that a spreadsheet has open.
+            with suppress(FileNotFoundError):
+                (folder / name).open("r+b").close()
+
+
+def check_output(folder: str | Path, *, overwrite: bool = False) -> None:
+    """Refuse, before any work is done, a folder that `replace_folder` would refuse."""
+    folder = Path(folder)
+    check_files(folder, ())
+    if ours := _names(_contents(folder)):
+        if not overwrite:
             raise InputError(
-                f"{folder} holds files but no result, and not even --overwrite touches those."
-                " Choose a new or empty folder."
+                f"{folder} already holds a result. Choose another folder, or replace it with --overwrite."
             )
+        check_files(folder, ours)
+    elif any(not path.name.startswith((_DRAFT, *_DESKTOP_LITTER)) for path in folder.glob("*")):
+        raise InputError(
+            f"{folder} holds files but no result, and not even --overwrite touches those. Choose a new or empty folder."
+        )
 
 
 @contextmanager
@@ -82,6 +93,13 @@ def replace_files(folder: str | Path, part: str) -> Iterator[Path]:
             _bind(draft, folder)
 
 
+def is_whole(folder: Path) -> bool:
+    """Whether we wrote files in `folder`, and they are all still there."""
+    finish_replacement(folder)
+    names = _names(_contents(folder))
+    return bool(names) and all((folder / name).is_file() for name in names)
+
+
 def finish_replacement(folder: Path) -> None:
     """Carry out a binding replacement, if there is one. Each step can be repeated."""
     binding = folder / _BINDING
@@ -101,14 +119,8 @@ def finish_replacement(folder: Path) -> None:
 
 
 def _bind(draft: Path, folder: Path) -> None:
-    old, new = _contents(folder), _contents(draft)
-    for name in sorted(_names(new) - _names(old)):
-        if os.path.lexists(folder / name):
-            raise InputError(f"{folder / name} was not written by CardiacMotion, and is in the way. Move it.")
-    # Windows cannot replace a file that a spreadsheet has open: find that out while nothing has changed.
-    for name in (_names(old) - _names(new)).union(_files(draft)):
-        with suppress(FileNotFoundError):
-            (folder / name).open("r+b").close()
+    obsolete = _names(_contents(folder)) - _names(_contents(draft))
+    check_files(folder, sorted(obsolete.union(_files(draft))))
     draft.rename(folder / _BINDING)
     finish_replacement(folder)
 

@@ -1,0 +1,95 @@
+"""The Dask cluster, and the studies' way through it."""
+
+import logging
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed.system import MEMORY_LIMIT
+
+from ..model.errors import InputError
+from .manifest import Entry
+from .worker import ONE_THREAD, Outcome, process
+
+_BYTES_A_WORKER = 2 * 2**30
+_CONNECT_SECONDS = 10
+_DIED = "Its worker died each time. It may need more memory: try fewer jobs, or run this study alone."
+_LOCAL_CONFIGURATION = {
+    # Dask's default hands freed arrays straight back to the system, which then has to clear them again.
+    "distributed.nanny.pre-spawn-environ": ONE_THREAD,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+}
+
+
+def default_jobs() -> int:
+    return max(1, min(CPU_COUNT, MEMORY_LIMIT // _BYTES_A_WORKER))
+
+
+@contextmanager
+def local_cluster(jobs: int) -> Iterator[Client]:
+    """Worker processes on this machine. They listen on loopback only, and only this run has their key."""
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        dask.config.set(_LOCAL_CONFIGURATION | {"temporary-directory": scratch}),
+        LocalCluster(
+            n_workers=jobs,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            scheduler_port=0,
+            security=True,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            memory_limit=None,  # Dask could not spill a study's arrays, and would only pause the worker
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def existing_cluster(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` prints."
+        ) from error
+
+
+def run_studies(
+    client: Client, entries: Sequence[Entry], output: Path, *, overwrite: bool
+) -> Iterator[tuple[Entry, Outcome]]:
+    """Each study's outcome, as soon as it is there."""
+    suspects = []
+    for entry, outcome in _outcomes(client, entries, output, overwrite):
+        if outcome.error == _DIED:
+            suspects.append(entry)
+        else:
+            yield entry, outcome
+    # Dask also blames the studies that were only queued on a dying worker, so each gets a turn alone.
+    for entry in suspects:
+        yield from _outcomes(client, [entry], output, overwrite)
+
+
+def _outcomes(
+    client: Client, entries: Sequence[Entry], output: Path, overwrite: bool
+) -> Iterator[tuple[Entry, Outcome]]:
+    pending = {client.submit(process, entry, output, overwrite, pure=False): entry for entry in entries}
+    for future in as_completed(list(pending), loop=client.loop):
+        try:
+            outcome = future.result()
+        except KilledWorker:
+            outcome = Outcome.failure(_DIED, _DIED)
+        except Exception as error:
+            raise InputError(
+                f"The cluster stopped serving this run ({error!r}). Check that it is up, and that its scheduler"
+                " and workers have this release of CardiacMotion. Then run again: finished studies are kept."
+            ) from error
+        yield pending.pop(future), outcome
+        future.release()

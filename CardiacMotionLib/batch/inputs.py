@@ -1,0 +1,56 @@
+"""A study's input files: whether they have changed, and keeping their names out of results."""
+
+import hashlib
+import re
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from .. import __version__
+from ..io.limits import MAX_FILES
+from .manifest import Entry
+
+_VOXEL_FILE = re.compile(r"^(?:data ?file *:|ElementDataFile *=) *(.+?) *$", re.MULTILINE | re.IGNORECASE)
+
+
+class Inputs:
+    def __init__(self, entry: Entry, output: Path) -> None:
+        study = entry.study
+        self._entry = entry
+        self._output = output
+        others = {"mask": study.mask, "points": study.points, "landmarks": entry.landmarks}
+        self._given = [("images", path) for path in study.images]
+        self._given += [(role, path) for role, path in others.items() if path]
+
+    def fingerprint(self) -> str:
+        """Of the release, the options and the files' contents. Moving or touching the files keeps it."""
+        options = vars(self._entry.study) | {"images": None, "mask": None, "points": None}
+        digest = hashlib.sha256(repr((__version__, options, self._entry.measuring)).encode())
+        for role, path in self._given:
+            digest.update(role.encode())
+            for file in self._files(path):
+                # Within a folder, names can give the frames' order.
+                digest.update(bytes(file.relative_to(path)) if path in file.parents else b"")
+                with suppress(OSError), file.open("rb") as content:
+                    digest.update(hashlib.file_digest(content, "sha256").digest())
+        return digest.hexdigest()
+
+    def without_names(self, message: str) -> str:
+        """`message` with each input's path, which may name the patient, replaced by its column."""
+        roles = {}
+        for role, path in self._given:
+            for file in [path, *self._files(path)]:
+                roles |= {str(each): f"<{role}>" for each in (file, file.parent) if each != path.parent}
+        for name in sorted(roles, key=len, reverse=True):
+            message = message.replace(name, roles[name])
+        # Libraries' own words, which stand in brackets, may spell a path otherwise.
+        return re.sub(r"(?s) \(.*[/\\].*\)", "", message)
+
+    def _files(self, path: Path) -> list[Path]:
+        with suppress(OSError, ValueError):  # the readers word such faults
+            if path.is_dir():
+                found = (file for file in islice(path.rglob("[!.]*"), 2 * MAX_FILES) if file.is_file())
+                return sorted(file for file in found if self._output not in file.parents)
+            if path.suffix.lower() in (".nhdr", ".mhd"):
+                return [path, *(path.parent / name for name in _VOXEL_FILE.findall(path.read_text("utf-8")))]
+        return [path]
