@@ -135,38 +135,49 @@ def _cup(shell: Shell, landmarks: Landmarks, plane: Axis | None = None) -> Outli
 def _traced(shell: Shell, axis: Axis, landmarks: Landmarks, plane: Axis | None) -> Outline:
     """Follow meridians from the apex, and see between which places they run inside the mask."""
     azimuths = AZIMUTHS if plane is None else SIDES
+    surfaces = (shell.inner, shell.middle, shell.outer)
     middle = shell.middle.meridians(axis, _SEARCH, azimuths)
     normals = shell.middle.normals(middle)
-    inner, outer = (surface.reached(middle, normals) for surface in (shell.inner, shell.outer))
+    inner, outer = (surface.reached(middle, normals) for surface in surfaces[::2])
     inside = shell.wall.contains(inner + _DEPTHS[..., None] * (outer - inner))
     present = inside.mean(axis=0) > 0.5
-    if present.any(axis=0).mean() < 0.8:
+    found = present.any(axis=0)
+    if found.mean() < 0.8:
         raise NoVentricle("it does not go all the way round a cavity")
     if present[-1].mean() > 0.5:
         raise NoVentricle(CLOSED)
-    polar = _SEARCH[:, 0]
-    last = len(polar) - 1 - np.argmax(present[::-1], axis=0)
+
     columns = np.arange(len(azimuths))
+    last = _last(present)
     rim = middle[last, columns]
-    whole = _unnotched(axis, rim, present.any(axis=0), np.ptp(axis.height(middle[present])))
-    edge = polar[last] + (polar[1] - polar[0]) / 2
-    end = _bridged(edge, whole)
-
-    # The base may be cut square to the axis or to the wall: see how much further the outer side goes.
-    lasts = len(polar) - 1 - np.argmax(inside[:, ::-1], axis=1)
-    along = np.gradient(middle, axis=0)[last, columns]
-    overhang = np.polyfit(_DEPTHS.ravel(), np.clip(lasts - last, -12, 12)[:, whole].mean(axis=1), 1)[0]
-    across = (outer - inner)[last, columns] + overhang * along
+    whole = _unnotched(axis, rim, found, np.ptp(axis.height(middle[present])))
+    edge = _SEARCH[last, 0] + (_SEARCH[1] - _SEARCH[0]) / 2
+    # The base may be cut square to the axis or to the wall: see how much further its outer side goes.
+    further = np.clip([_last(depth) - last for depth in inside], -12, 12)[:, whole].mean(axis=1)
+    overhang = np.polyfit(_DEPTHS.ravel(), further, 1)[0] * np.gradient(middle, axis=0)
+    across = (outer - inner + overhang)[last, columns]
     flare = _bridged(axis.polar(rim + across / 2) - axis.polar(rim - across / 2), whole)
+    ends = _bridged(edge, whole) + np.outer((-0.5, 0, 0.5), flare)
 
-    begin = _bridged(polar[np.argmax(present, axis=0) * shell.open_apex], present.any(axis=0))
-    layers = [
-        surface.meridians(axis, begin + ROWS * (end + side * flare - begin), azimuths)
-        for surface, side in ((shell.inner, -0.5), (shell.middle, 0), (shell.outer, 0.5))
-    ]
-    drawn = whole | (present.any(axis=0) & (begin + ROWS * (end - begin) < edge))
+    starts = np.full_like(ends, POLE)
+    if shell.open_apex:
+        # Masks are open at the apex where their slices stop, and so in one plane for all layers.
+        opening = middle[np.argmax(inside.mean(axis=0) > 0.3, axis=0), columns]
+        stop = _bridged(axis.height(opening), found)
+        for start, surface in zip(starts, surfaces, strict=True):
+            beyond = axis.height(surface.meridians(axis, _SEARCH, azimuths)) > stop
+            start[:] = _bridged(_SEARCH[_last(beyond) * beyond.any(axis=0), 0], found)
+
+    polars = starts[:, None] + ROWS * (ends - starts)[:, None]
+    layers = [each.meridians(axis, polar, azimuths) for each, polar in zip(surfaces, polars, strict=True)]
+    drawn = whole | (found & (polars[1] < edge))
     shape: Shape = "ventricle" if plane is None else "long-axis section"
     return Outline(shape, np.array(layers), drawn, shell.open_apex, landmarks, plane)
+
+
+def _last(flags: np.ndarray) -> np.ndarray:
+    """In each column, the last row that is true."""
+    return len(flags) - 1 - np.argmax(flags[::-1], axis=0)
 
 
 def _unnotched(axis: Axis, rim: np.ndarray, found: np.ndarray, length_mm: float) -> np.ndarray:

@@ -12,7 +12,7 @@ from .wall import MID
 
 LOST_SHARE = 0.35
 FOLDED_SHARE = 0.02
-VOLUME_CHANGE_PCT = 40.0
+VOLUME_CHANGE_PCT = 50.0
 OBSERVED_SHARE = 0.15
 
 NOT_DRAWN = "not in the mask"

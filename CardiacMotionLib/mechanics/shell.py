@@ -66,15 +66,18 @@ def fit_shell(mask: Mask, towards_apex: np.ndarray | None = None) -> Shell:
 
     places, outward, steps = _boundary(drawn)
     normals = rough.normals(places)
-    facing = dot(outward, normals)
+    # An edge within a thick slice shows the way it faces only in that slice.
+    sharpness = np.minimum(length(steps)[:, None] / drawn.grid.spacing, 1) ** 2
+    facing = dot(*(unit(vectors @ drawn.grid.direction * sharpness) for vectors in (outward, normals)))
     # A boundary lies anywhere between two voxels: across thick slices it says little.
-    weights = 1 / (dot(steps, normals) ** 2 + drawn.grid.spacing.min() ** 2)
+    weights = 1 / (dot(steps, normals) ** 2 + drawn.grid.spacing.min() ** 2) ** 2
+    # Nor may the surface follow the steps from one slice to the next.
+    coarseness = length(steps).max() / length(tissue - chart.centre).mean()
+    stiffness = _STIFFNESS * max(coarseness / 0.12, 1) ** 2
     sides = (facing < -_FACING, facing > _FACING)
     if min(side.mean() for side in sides) < 0.08:
         raise NoVentricle("it does not surround a cavity")
-    inner, outer = (
-        Surface.fit(chart, places[side], _STIFFNESS, weights[side], robust=True) for side in sides
-    )
+    inner, outer = (Surface.fit(chart, places[side], stiffness, weights[side], robust=True) for side in sides)
     _check_explains(inner, outer, drawn)
     return Shell(inner, outer, wall, towards_apex, open_apex)
 

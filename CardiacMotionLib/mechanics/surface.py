@@ -68,16 +68,20 @@ class Surface:
         *,
         robust: bool = False,
     ) -> "Surface":
-        """A thin-plate fit to `points` [n, 3]. If `robust`, those far from the rest count for little."""
+        """The ellipsoid nearest `points` [n, 3], bent to them like a thin plate.
+
+        Where there are none, it goes on like that ellipsoid. If `robust`, outliers count for little.
+        """
         places, radii = chart.locate(points)
         design = basis(_LATTICE, places)
         trust = given = np.ones(len(points)) if weights is None else weights
         for _ in range(3 if robust else 1):
+            prior = _ellipsoid(_directions(places) * np.exp(radii)[:, None], trust)
             weighted = sparse.csr_array(design.T * (trust / trust.sum()))
             upper = sparse.triu(weighted @ design + stiffness * _bending(), format="coo")
             bands = np.zeros((_BANDS + 1, _SIDE**2))
             bands[_BANDS + upper.row - upper.col, upper.col] = upper.data
-            coefficients = linalg.solveh_banded(bands, weighted @ radii, check_finite=False)
+            coefficients = prior + linalg.solveh_banded(bands, weighted @ (radii - design @ prior))
             misses = np.abs(design @ coefficients - radii) * np.sqrt(given)
             trust = given / (1 + (misses / (5 * np.median(misses) + 1e-9)) ** 4)
         return cls(chart, coefficients.reshape(_SIDE, _SIDE))
@@ -121,6 +125,24 @@ class Surface:
 def midway(inner: Surface, outer: Surface) -> Surface:
     """Between two surfaces on one chart, halfway along each ray."""
     return Surface(inner.chart, np.logaddexp(inner.coefficients, outer.coefficients) - np.log(2))
+
+
+def _directions(places: np.ndarray) -> np.ndarray:
+    """The unit vectors, in a chart's rounded space, of places on its disc."""
+    return Axis(np.zeros(3), np.eye(3)).rays(length(places), np.arctan2(places[..., 1], places[..., 0]))
+
+
+def _ellipsoid(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The coefficients of the quadric xᵀAx + bᵀx = 1 nearest `points`, closed if it is a tube or a cone."""
+    terms = np.column_stack([np.einsum("ni,nj->nij", points, points).reshape(-1, 9), points])
+    scale = np.sqrt(weights)
+    solution = np.linalg.lstsq(terms * scale[:, None], scale, rcond=1e-4)[0]
+    values, axes = np.linalg.eigh(solution[:9].reshape(3, 3))
+    rays = _directions(_LATTICE.centres()[0])
+    square = (rays @ axes) ** 2 @ np.maximum(values, 0.1 * np.abs(values).max())
+    linear = rays @ solution[9:]
+    radii = 2 / (linear + np.sqrt(linear**2 + 4 * square))
+    return ndimage.spline_filter(np.log(radii), mode="nearest").ravel()
 
 
 @cache

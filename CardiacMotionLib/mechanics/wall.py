@@ -142,6 +142,17 @@ def _cavity_extent(
         return base, None
     if outline.open_apex and marks.apex is not None:
         return base, float(axis.height(marks.apex)) - APEX_THICKNESS * thickness - base
+    if outline.open_apex:
+        return base, _continued_tip(axis, outline.layers[ENDO]) - base
     azimuths = AZIMUTHS if outline.plane is None else SIDES
     tip = inner.meridians(axis.nearest(inner.chart.centre), 0.6 * ROWS, azimuths)
     return base, float(axis.height(tip).max()) - base
+
+
+def _continued_tip(axis: Axis, lining: np.ndarray) -> float:
+    """The height at which an open cavity would close, if it went on as an ellipsoid or a cone does."""
+    heights = axis.height(lining).mean(axis=1)
+    squares = np.mean(length(lining - lining.mean(axis=1, keepdims=True)) ** 2, axis=1)
+    ahead = heights[0] + np.linspace(0, 2, 100) * np.sqrt(squares[0])
+    continued = np.polyval(np.polyfit(heights, squares, 2), ahead)
+    return float(ahead[np.argmin(np.maximum(continued, 0))])
