@@ -58,7 +58,7 @@ def existing_cluster(address: str) -> Client:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Give the address that `dask scheduler` prints."
+            f"No Dask scheduler answers at {address} ({error}). Give the address that it prints at its start."
         ) from error
 
 
@@ -88,8 +88,8 @@ def _outcomes(
             outcome = Outcome.failure(_DIED, _DIED)
         except Exception as error:
             raise InputError(
-                f"The cluster stopped serving this run ({error!r}). Check that it is up, and that its scheduler"
-                " and workers have this release of CardiacMotion. Then run again: finished studies are kept."
+                f"The cluster stopped serving this run ({error!r}). Check that it is up, and that its"
+                " scheduler and workers have this release of CardiacMotion. A rerun keeps finished studies."
             ) from error
         yield pending.pop(future), outcome
         future.release()

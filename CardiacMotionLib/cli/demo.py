@@ -63,10 +63,11 @@ def _show_against_truth(phantom: "Phantom", motion: "Motion", summary: dict[str,
     from ..mechanics.measure import measure
     from ..report.style import headlines
 
-    errors = np.delete(phantom.errors_mm(motion), motion.row(motion.reference_frame), axis=0)
+    errors = phantom.errors_mm(motion)
+    moved = np.delete(errors, motion.row(motion.reference_frame), axis=0)
     click.echo(
-        f"  Error against the known motion: mean {errors.mean():.2f} mm, 95th percentile"
-        f" {np.percentile(errors, 95):.2f} mm, at end-systole {phantom.errors_mm(motion)[phantom.end_systole].mean():.2f} mm"
+        f"  Error against the known motion: mean {moved.mean():.2f} mm, 95th percentile"
+        f" {np.percentile(moved, 95):.2f} mm, at end-systole {errors[phantom.end_systole].mean():.2f} mm"
     )
     exact = measure(phantom.exact_motion(), landmarks=phantom.landmarks).summary()
     click.echo(f"  {'':32}{'tracked':>8}{'known':>8}")

@@ -36,7 +36,7 @@ def compare_tracks(motion: Motion, path: Path) -> dict[str, Any]:
         raise InputError(
             " ".join([f"{path} has no position to score.", *warnings])
             + " Give the tracked points' labels, or each track's position in the reference frame,"
-            f" {motion.reference_frame}, and in another of the frames {motion.frames[0]} to {motion.frames[-1]}."
+            f" {motion.reference_frame}, and in another of {motion.frames[0]} to {motion.frames[-1]}."
         )
     distances = np.linalg.norm(misses, axis=-1)
     return _scores(distances) | {

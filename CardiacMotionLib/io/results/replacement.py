@@ -55,7 +55,8 @@ def check_output(folder: str | Path, *, overwrite: bool = False) -> None:
         check_files(folder, ours)
     elif any(not path.name.startswith((_DRAFT, *_DESKTOP_LITTER)) for path in folder.glob("*")):
         raise InputError(
-            f"{folder} holds files but no result, and not even --overwrite touches those. Choose a new or empty folder."
+            f"{folder} holds files but no result, and not even --overwrite touches those."
+            " Choose a new or empty folder."
         )
 
 
