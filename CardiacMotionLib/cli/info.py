@@ -1,17 +1,18 @@
 """`cardiacmotion info`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import reading_options
+from .options import PATH, reading_options
 
 
 @click.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print only a list, with one object a view.")
 @reading_options
-def info(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Show the views in image files and DICOM folders, and what is left out."""
     import json
 
@@ -21,6 +22,9 @@ def info(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
     found = survey(*paths, **options)
     faults = [view.fault for view in found.views if view.fault]
+    for view in found.views:
+        if Path(view.name) in paths and not faults:
+            view.decode()  # only reading a compressed file through shows that it is whole
     left_out = describe_left_out(found.left_out)
     if as_json and not faults:
         click.echo(json.dumps([view_record(view) for view in found.views], indent=1))

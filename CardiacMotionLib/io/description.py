@@ -48,7 +48,7 @@ def describe_view(view: Source) -> str:
 def describe_left_out(left_out: Sequence[LeftOut]) -> str:
     lines = []
     for same_reason in group_by(left_out, lambda each: each.reason):
-        lines.append(f"Left out: {same_reason[0].reason}")
+        lines.append(f"Left out, because {'each' if same_reason[1:] else 'it'} {same_reason[0].reason}")
         for files in group_by((Path(each.name) for each in same_reason), lambda path: path.parent):
             lines += [f"  {path}" for path in files[:_FILES_NAMED]]
             if len(files) > _FILES_NAMED:

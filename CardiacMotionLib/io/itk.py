@@ -22,4 +22,5 @@ def grid_of(image: sitk.Image | sitk.ImageFileReader) -> Grid:
     direction = np.eye(3)
     direction[:spatial, :spatial] = np.reshape(image.GetDirection(), (dimension, -1))[:spatial, :spatial]
     spacing, origin = np.array([*image.GetSpacing(), 1.0]), np.array([*image.GetOrigin(), 0.0])
-    return Grid((*image.GetSize(), 1)[:3], spacing[:3], origin[:3], direction)
+    x, y, z = (*image.GetSize(), 1)[:3]
+    return Grid((x, y, z), spacing[:3], origin[:3], direction)

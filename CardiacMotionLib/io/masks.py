@@ -15,20 +15,20 @@ _MOST_LABELS = 200
 
 
 def read_mask(path: AnyPath, label: Label = None) -> Mask:
-    """The segments that `label` gives by number or name, or "all"; without it, the only one or the myocardium."""
+    """The segments that `label` gives by number or name, or "all"; else the only one or the myocardium."""
     path = Path(path)
     image = open_image(path)
     with reading(path, "a mask"):
         segments = _named_segments(image.fields)
         if image.frames > 1 and not segments:
             raise InputError(
-                f"{path} has {image.frames} frames, but a mask is drawn on one. Save that frame alone, and name"
-                " it with --reference-frame."
+                f"{path} has {image.frames} frames, but a mask is drawn on one. Save that frame alone,"
+                " and name it with --reference-frame."
             )
         if not image.has_spacing:
             raise InputError(
-                f"{path} does not say where its voxels lie. Save it as NRRD or NIfTI, with its image's spacing"
-                " and position."
+                f"{path} does not say where its voxels lie. Save it as NRRD or NIfTI, with its image's"
+                " spacing and position."
             )
         layers = image.load()
         if segments:
@@ -51,8 +51,8 @@ def write_mask(mask: Mask, path: AnyPath) -> None:
         sitk.WriteImage(to_image(mask.voxels.astype(np.uint8), mask.grid), str(path), useCompression=True)
     except RuntimeError as error:
         raise InputError(
-            f"{path} cannot be written. Give a name that ends in .nrrd, .nii.gz or .mha, in a folder that exists"
-            " and has room."
+            f"{path} cannot be written. Give a name that ends in .nrrd, .nii.gz or .mha, in a folder"
+            " that exists and has room."
         ) from error
 
 

@@ -10,15 +10,21 @@ import numpy as np
 from ..model.errors import InputError
 from ..model.grid import Grid
 from ..model.timing import frame_times_ms
-from .formats import open_image
+from .formats import is_image_name, open_image
 from .formats.image import ImageFile
 from .limits import check_size
 from .slices import group_by
 from .source import Source, Survey
 
+_LABEL_MAP = re.compile(r"(?<![a-z])(mask|label|seg|segmentation|gt|roi)s?(?![a-z])", re.IGNORECASE)
+
 
 def read_sequence(path: Path, time_axis: int | None) -> Source:
-    image = open_image(path)
+    return _sequence(open_image(path), time_axis)
+
+
+def _sequence(image: ImageFile, time_axis: int | None) -> Source:
+    path = image.path
     if time_axis not in (None, 3) and not image.names_time_axis:
         return _with_time_on(image, int(time_axis or 0))
     if image.frames > 1:
@@ -28,25 +34,26 @@ def read_sequence(path: Path, time_axis: int | None) -> Source:
             f"{path} has one frame only. Give a sequence, or a folder with a file for each frame."
         )
     raise InputError(
-        f"{path} has one frame only: a volume of {' × '.join(map(str, image.grid.size))} voxels. If it is a 2D"
-        " loop with time on its third axis, give --time-axis 2; otherwise give the whole sequence."
+        f"{path} has one frame only: a volume of {' × '.join(map(str, image.grid.size))} voxels. If it is"
+        " a 2D loop with time on its third axis, give --time-axis 2; otherwise give the whole sequence."
     )
 
 
-def survey_images(paths: Sequence[Path], time_axis: int | None) -> Survey:
+def survey_images(folder: Path, files: Sequence[Path], time_axis: int | None) -> Survey:
     """The sequences among a folder's image files, and those that its numbered files make."""
     survey = Survey()
+    paths = [path for path in files if is_image_name(path) and not path.name.startswith(".")]
     for alike in group_by(paths, lambda path: (path.parent, re.sub(r"\d+", "#", path.name.casefold()))):
+        if _LABEL_MAP.search(str(alike[0].relative_to(folder))):
+            survey.leave_out(alike, "is named as a label map. If it is an image, give its own path.")
+            continue
         images = [open_image(path) for path in sorted(alike, key=_numbers)]
         stills = [image for image in images if image.frames == 1]
-        segmentations = [image for image in images if "Segment0_ID" in image.fields]
-        if segmentations or len(stills) == 1:
-            survey.leave_out([image.path for image in segmentations + stills], "one frame only, as in a mask")
-        elif stills:
+        if len(stills) > 1:
             survey.views.append(_joined(stills))
-        survey.views += [
-            read_sequence(image.path, time_axis) for image in images if image not in stills + segmentations
-        ]
+        else:
+            survey.leave_out([image.path for image in stills], "has one frame only.")
+        survey.views += [_sequence(image, time_axis) for image in images if image.frames > 1]
     return survey
 
 
@@ -55,12 +62,10 @@ def _numbers(path: Path) -> list[int]:
 
 
 def _source(image: ImageFile) -> Source:
-    times, notes = frame_times_ms(image.times, image.time_unit), ()
-    if times is None and image.time_unit == "s":  # ITK labels any step as seconds
-        times = frame_times_ms(image.times)
+    times, notes = frame_times_ms(image.times, image.time_unit), []
     if times is not None and not image.time_unit:
-        notes = (
-            f"The file gives no unit of time; its frames are read as {times[1] - times[0]:.4g} ms apart.",
+        notes.append(
+            f"The unit of time is not stated; frames are read as {times[1] - times[0]:.4g} ms apart."
         )
     return Source(
         str(image.path),
@@ -68,7 +73,7 @@ def _source(image: ImageFile) -> Source:
         image.frames,
         image.load,
         times,
-        notes=notes,
+        notes=tuple(notes),
         no_spacing="" if image.has_spacing else "does not state its spacing",
         origins=frozenset([str(image.path)]),
     )
@@ -120,7 +125,7 @@ def _numbering_fault(name: str, images: list[ImageFile]) -> str:
         if image.grid.size != first.grid.size or not np.allclose(
             image.grid.corners(), first.grid.corners(), atol=0.01
         ):
-            return f"{image.path} is not on the grid of {first.path.name}. Keep only one view's frames in a folder."
+            return f"{image.path} is not on the grid of {first.path.name}. Give each view its own folder."
     steps = np.diff(np.array([_numbers(image.path) for image in images], float), axis=0)
     if steps.any(axis=0).sum() != 1:
         return f"{name}: more than one number varies in the files' names. Number them by frame alone."

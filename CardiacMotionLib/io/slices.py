@@ -14,7 +14,7 @@ from ..model.timing import frame_times_ms
 
 T = TypeVar("T")
 
-_LATEST_FIRST_TRIGGER_MS = 2000.0
+_LONGEST_WAIT_MS = 2000.0  # for the first frame or the next; longer, and the field holds something else
 _GAP_STEPS = 1.6
 
 
@@ -38,6 +38,10 @@ class Frame:
     """Time, series number and acquisition number, each 0 where unknown: what tells which came later."""
     cycle_ms: float | None = None
     stated_phases: int = 0
+    phase: float = 0
+    """Its number in time, where the file gives one."""
+    fault: str = ""
+    """The message, if its pixels cannot be read."""
 
 
 @dataclass(eq=False)
@@ -46,6 +50,7 @@ class Slice:
 
     frames: list[Frame]
     notes: list[str] = field(default_factory=list)
+    fault: str = ""
 
     def __post_init__(self) -> None:
         by_trigger = sorted(self.frames, key=lambda frame: frame.trigger_ms or 0)
@@ -58,28 +63,59 @@ class Slice:
         self.grid, self.name, self.cycle_ms = self.first.grid, self.first.series_name, self.first.cycle_ms
         self.frame_count = len(self.frames)
 
+    @property
+    def place(self) -> str:
+        return f"{self.grid.origin @ self.grid.normal:.1f} mm"
+
     @cached_property
     def gap(self) -> str:
         """Where a phase is missing between others, in words; empty if none is."""
-        order = [frame.instance for frame in self.frames] if self.times_ms is None else self.times_ms
+        order = self.times_ms
+        if order is None:
+            phases = np.array([frame.phase for frame in self.frames])
+            order = phases if np.ptp(phases) else np.array([frame.instance for frame in self.frames])
         steps = np.diff(order)
         if len(steps) < 2 or steps.max() <= _GAP_STEPS * np.quantile(steps, 0.5, method="lower"):
             return ""
         before, after = order[steps.argmax()], order[steps.argmax() + 1]
         if self.times_ms is None:
-            return f"between instance numbers {before:g} and {after:g}"
+            return f"between the numbers {before:g} and {after:g}"
         return f"between {before:g} and {after:g} ms"
 
-    @property
-    def is_ordered(self) -> bool:
-        return self.times_ms is not None or len(set(map(_file_order, self.frames))) == self.frame_count
+    def check(self, stack: Sequence["Slice"], frame_counts: set[int]) -> None:
+        """Sets `fault`, judging by the slices parallel to it and by the frame counts of the whole study."""
+        where = f"{self.name}: the slice at {self.place}"
+        fuller = [other.frame_count for other in stack if self._lacks_phases_of(other)]
+        if self.first.stated_phases > self.frame_count and self.first.stated_phases in frame_counts:
+            fuller.append(self.first.stated_phases)
+        # Parallel slices with as many frames show that a jump in the numbering is no missing phase.
+        gap = self.gap if self.times_ms is not None or fuller or len(stack) == 1 else ""
+        if unreadable := [frame.fault for frame in self.frames if frame.fault]:
+            self.fault = unreadable[0]
+        elif self.times_ms is None and len(set(map(_file_order, self.frames))) < self.frame_count:
+            self.fault = f"{where} has nothing that orders its frames. Export it with its trigger times."
+        elif gap or fuller:
+            self.fault = (
+                f"{where} is missing a phase: "
+                + (f"there is a gap {gap}" if gap else f"it has {self.frame_count} frames of {fuller[0]}")
+                + ". Copy or export the whole series again, or remove that slice's files."
+            )
+
+    def _lacks_phases_of(self, other: "Slice") -> bool:
+        """Rather than having been acquired with fewer."""
+        if other.frame_count <= self.frame_count:
+            return False
+        if self.times_ms is None or other.times_ms is None:
+            return True
+        return bool(self.times_ms[0] - other.times_ms[0] > 0.75 * np.diff(self.times_ms).min())
 
 
 def acquisitions(frames: Sequence[Frame]) -> list[Slice]:
     """The frames of one position and contrast, split into the times that it was acquired, earliest first."""
     series = group_by(frames, lambda frame: frame.series)
-    if len(series) > 2 * max(map(len, series)) and Slice(list(frames)).times_ms is not None:
-        series = [list(frames)]  # a series for each phase, or a new identifier in every file
+    if len(series) > max(map(len, series)):  # a series for each phase, or a new identifier in every file
+        one_number = len({frame.acquired[1] for frame in frames}) == 1 and len(series) == len(frames)
+        series = [list(frames)] if one_number or Slice(list(frames)).times_ms is not None else series
     found = [each for members in series for each in _repeats(members)]
     return sorted(found, key=lambda each: (min(f.acquired for f in each.frames), each.first.instance))
 
@@ -92,14 +128,12 @@ def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def _file_order(frame: Frame) -> tuple:
-    return frame.instance, frame.acquired
+    return frame.phase, frame.instance, frame.acquired
 
 
 def _trigger_times(frames: Sequence[Frame]) -> np.ndarray | None:
     times = frame_times_ms(np.array([frame.trigger_ms for frame in frames], float), "ms")
-    if times is None or abs(times[0]) > _LATEST_FIRST_TRIGGER_MS:
-        return None
-    return times if np.diff(times).max() < _LATEST_FIRST_TRIGGER_MS else None
+    return None if times is None or np.abs(np.diff(times, prepend=0)).max() > _LONGEST_WAIT_MS else times
 
 
 def _repeats(frames: list[Frame]) -> list[Slice]:
@@ -107,7 +141,7 @@ def _repeats(frames: list[Frame]) -> list[Slice]:
     whole = Slice(frames)
     if whole.times_ms is not None and np.ptp(steps := np.diff(whole.times_ms)) < 0.2 * np.median(steps):
         return [whole]
-    in_order = sorted(frames, key=_file_order)
+    in_order = sorted(frames, key=lambda frame: (frame.instance, frame.acquired))
     restarts = [
         n for n, (a, b) in enumerate(pairwise(in_order), 1) if (b.trigger_ms or 0) < (a.trigger_ms or 0)
     ]

@@ -45,10 +45,12 @@ class Source:
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A file or node that is in no view, and why."""
+    """A file or node that is in no view. `reason` is the rest of a sentence about it."""
 
     name: str
     reason: str
+    replaced: bool = False
+    """Whether another file is used in its place."""
 
 
 @dataclass
@@ -56,8 +58,8 @@ class Survey:
     views: list[Source] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
-    def leave_out(self, names: Sequence[str | Path], reason: str) -> None:
-        self.left_out += [LeftOut(name, reason) for name in dict.fromkeys(map(str, names))]
+    def leave_out(self, names: Sequence[str | Path], reason: str, *, replaced: bool = False) -> None:
+        self.left_out += [LeftOut(name, reason, replaced) for name in dict.fromkeys(map(str, names))]
 
     def extend(self, other: "Survey") -> None:
         self.views += other.views

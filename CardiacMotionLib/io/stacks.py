@@ -1,14 +1,14 @@
-"""2D frames grouped into views by geometry and time. Free of files, so that Slicer's nodes share the rules."""
+"""2D frames grouped into views by geometry and time. Free of files, so Slicer's nodes share the rules."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
 from ..model.grid import Grid
 from ..model.timing import match_frame_by_frame
+from .likeness import are_repeats, tags_apart
 from .limits import check_size
 from .slices import Frame, Slice, T, acquisitions, group_by
 from .source import Source, Survey
@@ -18,8 +18,6 @@ __all__ = ["Frame", "group_frames"]
 _SAME_PLACE_MM = 0.2
 _SAME_DIRECTION = 5e-4  # moves the far edge of an image by about _SAME_PLACE_MM
 _COMPLETE_SHARE = 0.75  # a repeat with fewer of the frames was broken off
-_TAG_CYCLES_PER_MM = 1 / 16
-_TAG_AMPLITUDE = 0.06
 
 
 def group_frames(frames: Iterable[Frame]) -> Survey:
@@ -35,11 +33,16 @@ def group_frames(frames: Iterable[Frame]) -> Survey:
     kept = []
     for stack in stacks:
         if timed_counts and all(s.times_ms is None and s.frame_count not in timed_counts for s in stack):
-            _leave_out(survey, stack, "not a cine: it has no trigger times, nor as many frames as a cine")
+            survey.leave_out(
+                _names(stack), "is not of a cine: it has no trigger times, nor a cine's frame count."
+            )
         else:
             kept.append(stack)
     kept.sort(key=lambda stack: (-len(stack), -stack[0].frame_count, min(s.first.acquired for s in stack)))
-    survey.views = [view for stack in kept for view in _views(stack)]
+    for stack in kept:
+        for each in stack:
+            each.check(stack, timed_counts)
+        survey.views += _views(stack)
     return survey
 
 
@@ -71,13 +74,13 @@ def _stacks(family: list[Frame], survey: Survey) -> list[list[Slice]]:
     for place in _cluster(equal, lambda a, b: _near(a[0].grid.origin, b[0].grid.origin)):
         found = acquisitions([frame for group in place for frame in group])
         stills = [each for each in found if each.frame_count == 1]
-        _leave_out(survey, stills, "one frame only at its position, as in a scout or a still image")
-        kinds = _cluster([each for each in found if each.frame_count > 1], _same_kind)
+        survey.leave_out(_names(stills), "has one frame only at its position, as a scout has.")
+        kinds = _cluster([each for each in found if each.frame_count > 1], are_repeats)
         places.append([_latest(repeats, survey) for repeats in kinds])
     for place_slices in sorted(places, key=len, reverse=True):
         free = list(stacks)
         for each in place_slices:
-            stack = min(free, key=partial(_unlikeness, each)) if free[1:] else next(iter(free), None)
+            stack = _likeliest(each, free)
             if stack is None:
                 stacks.append([each])
             else:
@@ -91,25 +94,13 @@ def _near(a: np.ndarray, b: np.ndarray) -> bool:
     return bool(np.abs(a - b).max() < _SAME_PLACE_MM)
 
 
-def _same_kind(a: Slice, b: Slice) -> bool:
-    """Headers that differ only in soft fields leave it to the images: tags are peaks in the spectrum."""
-    if (a.times_ms is None) != (b.times_ms is None) and a.frame_count != b.frame_count:
-        return False
-    return a.first.protocol == b.first.protocol or _spectra_apart(a, b) < _TAG_AMPLITUDE
-
-
-def _unlikeness(each: Slice, stack: list[Slice]) -> float:
-    if any(other.first.protocol == each.first.protocol for other in stack):
-        return -1.0
-    return _spectra_apart(each, stack[0])
-
-
-def _spectra_apart(a: Slice, b: Slice) -> float:
-    spectra = [np.abs(np.fft.rfft2(each.first.pixels())) for each in (a, b)]
-    (columns, rows, _), (dx, dy, _) = a.grid.size, a.grid.spacing
-    fine = np.hypot(np.fft.fftfreq(rows, dy)[:, None], np.fft.rfftfreq(columns, dx)) > _TAG_CYCLES_PER_MM
-    first, second = (spectrum / (spectrum[0, 0] or 1) for spectrum in spectra)
-    return float(np.abs(first - second).max(where=fine, initial=0))
+def _likeliest(each: Slice, stacks: list[list[Slice]]) -> list[Slice] | None:
+    """The stack of the same series, or else protocol, or else looks."""
+    for key in (attrgetter("first.series"), attrgetter("first.protocol")):
+        stacks = [stack for stack in stacks if key(each) in map(key, stack)] or stacks
+    if len(stacks) < 2:
+        return next(iter(stacks), None)
+    return min(stacks, key=lambda stack: tags_apart(each, stack[0]))
 
 
 def _latest(repeats: list[Slice], survey: Survey) -> Slice:
@@ -118,18 +109,14 @@ def _latest(repeats: list[Slice], survey: Survey) -> Slice:
     if len(repeats) > 1:
         times = "twice" if len(repeats) == 2 else f"{len(repeats)} times"
         used = "the later one" if chosen is repeats[-1] else "the last complete one"
-        chosen.notes.append(f"The slice at {_place(chosen)} was acquired {times}; {used} is used.")
+        chosen.notes.append(f"The slice at {chosen.place} was acquired {times}; {used} is used.")
         others = [each for each in repeats if each is not chosen]
-        _leave_out(survey, others, f"its slice was acquired {times}, and {used} is used")
+        survey.leave_out(_names(others), f"is of a slice acquired {times}; {used} is used.", replaced=True)
     return chosen
 
 
-def _leave_out(survey: Survey, slices: Sequence[Slice], reason: str) -> None:
-    survey.leave_out([frame.name for each in slices for frame in each.frames], reason)
-
-
-def _place(each: Slice) -> str:
-    return f"{each.grid.origin @ each.grid.normal:.1f} mm"
+def _names(slices: Sequence[Slice]) -> list[str]:
+    return [frame.name for each in slices for frame in each.frames]
 
 
 def _views(stack: list[Slice]) -> list[Source]:
@@ -148,14 +135,14 @@ def _views(stack: list[Slice]) -> list[Source]:
             continue
         if gap > usual + _SAME_PLACE_MM > 2 * _SAME_PLACE_MM:
             above.notes.append(
-                f"There is a gap of {gap:.1f} mm between the slices at {_place(below)} and {_place(above)}, where"
-                f" others are {usual:.1f} mm apart. A slice may be missing; each is used at its own position."
+                f"There is a gap of {gap:.1f} mm between the slices at {below.place} and {above.place}, where"
+                f" others are {usual:.1f} mm apart. A slice may be missing; each is used where it lies."
             )
         runs.append([above])
-    return [_view(run, stack) for run in sorted(runs, key=len, reverse=True)]
+    return [_view(run) for run in sorted(runs, key=len, reverse=True)]
 
 
-def _view(run: list[Slice], stack: list[Slice]) -> Source:
+def _view(run: list[Slice]) -> Source:
     first = run[0]
     (columns, rows, _), (dx, dy, thickness) = first.grid.size, first.grid.spacing
     extent = (run[-1].grid.origin - first.grid.origin) @ first.grid.normal
@@ -172,39 +159,15 @@ def _view(run: list[Slice], stack: list[Slice]) -> Source:
         planes = [each.frames[frame].pixels() for frame in range(first.frame_count) for each in run]
         return np.stack(planes).reshape(first.frame_count, *grid.shape)
 
-    view = Source(name, grid, first.frame_count, decode, np.mean(times, axis=0) if times else None)
-    return replace(
-        view,
+    return Source(
+        name,
+        grid,
+        first.frame_count,
+        decode,
+        np.mean(times, axis=0) if times else None,
         slice_thickness_mm=float(thickness),
         cycle_ms=float(np.mean(cycles)) if cycles else None,
         notes=tuple(note for each in run for note in each.notes),
-        fault=next(filter(None, (_fault(each, stack) for each in run)), ""),
-        origins=frozenset(frame.name for each in run for frame in each.frames),
+        fault=next(filter(None, (each.fault for each in run)), ""),
+        origins=frozenset(_names(run)),
     )
-
-
-def _fault(each: Slice, stack: list[Slice]) -> str:
-    where = f"{each.name}: the slice at {_place(each)}"
-    if not each.is_ordered:
-        return f"{where} has no trigger times or instance numbers that put its frames in order. Export it with them."
-    fuller = [other for other in stack if other.frame_count > each.frame_count]
-    is_short = any(_should_match(each, other) for other in fuller)
-    if not is_short and not (each.gap and (each.times_ms is not None or len(stack) == 1)):
-        return ""
-    count = (
-        f"it has {each.frame_count} frames, and other slices have {fuller[0].frame_count}" if fuller else ""
-    )
-    gap = each.gap and f"there is a gap {each.gap}"
-    return (
-        f"{where} is missing a phase: {'; '.join(filter(None, [gap, count]))}. Copy or export the whole series"
-        " again, or remove that slice's files."
-    )
-
-
-def _should_match(short: Slice, full: Slice) -> bool:
-    """Whether a slice lacks a first or last phase, rather than having been acquired with fewer."""
-    if short.times_ms is None or full.times_ms is None:
-        return True
-    step = short.times_ms[1] - short.times_ms[0]
-    starts_late = short.times_ms[0] - full.times_ms[0] > 0.75 * step
-    return bool(starts_late) or short.first.stated_phases > short.frame_count

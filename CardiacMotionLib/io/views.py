@@ -1,9 +1,8 @@
 """Files and folders as views: the one way in for the command line, Python and Slicer."""
 
-from collections import Counter
+import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,15 +10,13 @@ import numpy as np
 from ..model.cine import Cine
 from ..model.errors import InputError
 from ..model.mask import Mask
-from .files import AnyPath, reading
-from .formats import IMAGE_SUFFIXES
-from .limits import MAX_FILES
+from .files import AnyPath
+from .folders import files_in, is_dicom
 from .sequences import read_sequence, survey_images
+from .slices import group_by
 from .source import Source, Survey
 
 Spacing = float | Sequence[float] | None
-
-_MASK_SAMPLES = 50_000
 
 
 def read_views(
@@ -37,10 +34,9 @@ def read_views(
     """
     views = survey(*paths, spacing=spacing, frame_time_ms=frame_time_ms, time_axis=time_axis).views
     if mask is not None and len(views) > 1:
-        named = {str(Path(path)) for path in paths}
-        tissue = mask.positions()
-        tissue = tissue[:: 1 + len(tissue) // _MASK_SAMPLES]
-        views = [view for view in views if view.name in named or _crosses(view, mask, tissue)] or views[:1]
+        views = _crossing(views, mask, list(map(Path, paths)))
+    if mask is not None and spacing is not None:
+        _check_same_scale(views[0], mask)
     return [view.load() for view in views]
 
 
@@ -49,27 +45,30 @@ def survey(
 ) -> Survey:
     """What `read_views` would read, and what it would leave out, from the headers alone."""
     _check_options(spacing, frame_time_ms, time_axis)
-    contents = {path: _files_in(path) if path.is_dir() else [path] for path in map(Path, paths)}
-    named = {path for path in contents if not path.is_dir()}
-    found, dicom = Survey(), []
-    for path, files in contents.items():
-        images = [file for file in files if file.name.lower().endswith(IMAGE_SUFFIXES)]
-        own_dicom = [file for file in set(files).difference(images) if _is_dicom(file, file in named)]
-        dicom += own_dicom
-        if path in named and not own_dicom:
-            found.views.append(read_sequence(path, time_axis))
-        elif not own_dicom:
-            found.extend(survey_images(images, time_axis))
+    if not paths:
+        raise InputError("No image is given. Give a file or a DICOM folder.")
+    given = list(dict.fromkeys(map(Path, paths)))
+    folders = {path: files_in(path) for path in given if os.path.isdir(path)}  # noqa: PTH112 (never raises)
+    contents = {path: folders.get(path, [path]) for path in given}
+    rank = {str(file): number for number, path in reversed([*enumerate(given)]) for file in contents[path]}
+    found = Survey()
+    dicom = dict.fromkeys(file for files in contents.values() for file in files if is_dicom(file))
     if dicom:
         from .dicom.survey import survey_dicom
 
-        found.extend(survey_dicom(sorted(set(dicom)), named))
-    explained = {each.name for each in found.left_out}.union(*(view.origins for view in found.views))
-    rank = {
-        str(file): number for number, files in reversed([*enumerate(contents.values())]) for file in files
-    }
-    found.leave_out(sorted(rank.keys() - explained), "not DICOM, nor part of an image sequence")
-    _check_any_view(contents, found)
+        found = survey_dicom(list(dicom), set(given) - set(folders))
+    in_views = {name for view in found.views for name in view.origins}
+    for path, files in contents.items():
+        if path not in folders and path not in dicom:
+            found.views.append(read_sequence(path, time_axis))
+        elif path in folders and in_views.isdisjoint(map(str, files)):
+            found.extend(survey_images(path, files, time_axis))
+    in_views.update(*(view.origins for view in found.views))
+    unexplained = rank.keys() - in_views - {each.name for each in found.left_out}
+    found.leave_out(sorted(unexplained), "is not DICOM, nor part of an image sequence.")
+    for path, files in contents.items():
+        if in_views.isdisjoint(map(str, files)):
+            _refuse(path, set(map(str, files)), found)
     found.views.sort(key=lambda view: min(map(rank.__getitem__, view.origins)))
     found.views = [_with_options(view, spacing, frame_time_ms) for view in found.views]
     return found
@@ -85,35 +84,17 @@ def _check_options(spacing: Spacing, frame_time_ms: float | None, time_axis: int
         raise InputError(f"--time-axis is {time_axis}. Give 0, 1, 2 or 3; the third axis is 2.")
 
 
-def _files_in(folder: Path) -> list[Path]:
-    files = list(islice((path for path in folder.rglob("*") if path.is_file()), MAX_FILES + 1))
-    if len(files) > MAX_FILES:
-        raise InputError(f"{folder} has more files than the limit of {MAX_FILES:,}. Give one study's folder.")
-    return sorted(files)
-
-
-def _is_dicom(path: Path, is_named: bool) -> bool:
-    """Old files lack the preamble, and begin with an attribute of group 2 or 8."""
-    try:
-        with reading(path, "an image or a DICOM folder"), path.open("rb") as file:
-            start = file.read(132)
-    except InputError:
-        if is_named:
-            raise
-        return False
-    return start[128:] == b"DICM" or start[:2] in (b"\2\0", b"\x08\0")
-
-
-def _check_any_view(contents: dict[Path, list[Path]], found: Survey) -> None:
-    if found.views:
+def _refuse(path: Path, files: set[str], found: Survey) -> None:
+    """Says why a path gives no view, unless other files took the place of its own."""
+    own = [each for each in found.left_out if each.name in files]
+    if any(each.replaced for each in own):
         return
-    names = ", ".join(map(str, islice(contents, 3))) + " and others" * (len(contents) > 3)
-    reasons = Counter(each.reason for each in found.left_out).most_common(3)
-    why = "".join(f"\n  {count} file{'s' * (count > 1)}: {reason}" for reason, count in reasons)
-    raise InputError(
-        f"No sequence of frames was found in {names or 'no path'}. Give a cine's whole DICOM folder, or a"
-        f" file with all frames.{why}"
-    )
+    remedy = "Give a cine's whole DICOM folder, or a file with all frames."
+    if files == {str(path)}:
+        raise InputError(f"{path} {own[0].reason} {remedy * (own[0].reason.count('.') == 1)}".strip())
+    same_reason = sorted(group_by(own, lambda each: each.reason), key=len, reverse=True)[:3]
+    why = "".join(f"\n  {group[0].name} (1 of {len(group)}) {group[0].reason}" for group in same_reason)
+    raise InputError(f"{path} holds no sequence of frames. {remedy}{why}")
 
 
 def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -> Source:
@@ -130,8 +111,32 @@ def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -
     return replace(view, grid=replace(view.grid, spacing=steps), no_spacing="")
 
 
-def _crosses(view: Source, mask: Mask, tissue: np.ndarray) -> bool:
-    grid = view.grid
-    reach = 0.5 + np.abs(grid.lps_to_index_matrix @ mask.grid.index_to_lps_matrix).sum(axis=1) / 2
-    index = grid.lps_to_index(tissue)
-    return bool(((index > -reach) & (index < np.array(grid.size) - 1 + reach)).all(axis=1).any())
+def _crossing(views: list[Source], mask: Mask, paths: list[Path]) -> list[Source]:
+    crossing = [view for view in views if view.no_spacing or mask.crosses(view.grid)]
+    if not crossing:
+        return views[:1]
+    missed, used = (_paths_of(some) for some in ([v for v in views if v not in crossing], crossing))
+    for path in paths:
+        if path in missed and path not in used:
+            raise InputError(
+                f"{path} does not cross {mask.name}, though other views do. Check that it is of the same"
+                " examination and has kept its position, or leave it out."
+            )
+    return crossing
+
+
+def _paths_of(views: list[Source]) -> set[Path]:
+    """Their files, and the folders that those are in."""
+    files = {Path(name) for view in views for name in view.origins}
+    folders = {file.parent for file in files}
+    return files.union(folders, *(folder.parents for folder in folders))
+
+
+def _check_same_scale(view: Source, mask: Mask) -> None:
+    """A mask drawn on the uncalibrated image would land on other tissue."""
+    drawn, used = mask.grid.spacing[:2], view.grid.spacing[:2]
+    if mask.grid.size == view.grid.size and not np.allclose(drawn, used, rtol=0.01):
+        raise InputError(
+            f"{mask.name} was drawn on pixels of {drawn[0]:g} × {drawn[1]:g} mm, but --spacing makes the"
+            f" image's {used[0]:g} × {used[1]:g} mm. Give the mask the same spacing."
+        )

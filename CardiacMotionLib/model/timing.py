@@ -84,7 +84,7 @@ def match_frame_by_frame(view: Timed, other: Timed) -> bool:
 
 
 def _positions(view: Timed, first: Timed) -> np.ndarray:
-    """Where the first view's frames fall among this one's, as far as it reaches; past its last lies its first."""
+    """Where the first view's frames fall among this one's, as far as it reaches. A whole cycle wraps."""
     if match_frame_by_frame(view, first):
         return np.arange(first.frame_count)
     own, wanted = view.times_ms, first.times_ms
@@ -101,14 +101,14 @@ def _positions(view: Timed, first: Timed) -> np.ndarray:
         if len(reached) < 2 or own[0] - wanted[0] > max(_STILL_AFTER_TRIGGER_MS, _step(own) / 2):
             raise InputError(
                 f"{view.name} covers {own[0]:g} to {own[-1]:g} ms, which misses the start of {first.name}"
-                f" ({wanted[0]:g} to {wanted[-1]:g} ms). Give the view that starts last first, or leave it out."
+                f" ({wanted[0]:g} to {wanted[-1]:g} ms). Give that view first, or leave it out."
             )
         position = np.interp(reached, own, np.arange(len(own)))
     return np.where(np.abs(position - np.rint(position)) < _SAME_FRAME, np.rint(position), position)
 
 
 def _cover_whole_cycles(view: Timed, other: Timed) -> bool:
-    """Retrospective gating spreads the frames over each view's own cycle; prospective gating keeps one step."""
+    """Retrospective gating spreads frames over each view's own cycle; prospective gating keeps one step."""
     assert view.times_ms is not None
     assert other.times_ms is not None
     shares = [

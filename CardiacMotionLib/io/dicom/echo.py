@@ -1,14 +1,14 @@
-"""DICOM loops that have no place in the patient: 2D echo, and Philips' Cartesian 3D export."""
+"""DICOM files that are one loop: 2D echo, Philips' Cartesian 3D export, and old multi-frame MRI."""
 
 import numpy as np
 
-from ...model.errors import InputError
 from ...model.grid import Grid
 from ...model.timing import frame_times_ms
 from ..limits import check_size
 from ..source import Source
 from .header import PHILIPS_SLICE_STEP, PHILIPS_SLICES, Attributes, Header
-from .pixels import read_pixels, rescaled
+from .mri import grid_of, is_placed
+from .pixels import pixel_fault, read_pixels, rescaled
 
 _PHILIPS_CARTESIAN = "1.2.840.113543.6.6.1.3.10002"
 _MM_PER_CM = 10.0
@@ -27,11 +27,19 @@ def read_loop(header: Header) -> Source:
     if not doubt and not all(0 < step < np.inf for step in spacing):
         doubt = "has no valid spacing"
     grid = Grid(size) if doubt else Grid(size, np.array(spacing))
+    times, fault = _times(header), pixel_fault(header, frames * slices)
+    if header.text("Modality") != "US" and is_placed(header):
+        grid = grid_of(header, header)
+    if header.text("Modality") not in ("US", "") and times is None:
+        fault = f"{header.path} does not say whether its frames are slices or times. Export a file a frame."
+    if frames == 1:
+        fault = f"{header.path} has one frame only. Export the whole loop."
 
     def decode() -> np.ndarray:
         return rescaled(read_pixels(header, frames * slices), header).reshape(frames, *grid.shape)
 
-    return Source(str(header.path), grid, frames, decode, _times(header), no_spacing=doubt)
+    name = str(header.path)
+    return Source(name, grid, frames, decode, times, no_spacing=doubt, fault=fault, origins=frozenset([name]))
 
 
 def _private_number(header: Header, tag: int, dtype: str) -> float:
@@ -51,7 +59,7 @@ def _plane_spacing(header: Header) -> tuple[list[float], str]:
     regions = [region for region in header.items("SequenceOfUltrasoundRegions") if _is_image(region)]
     regions = [region for region in regions if region.number("RegionDataType") == _TISSUE] or regions
     if not regions:
-        between_rows_and_columns = header.per_frame()[0].numbers("PixelSpacing")
+        between_rows_and_columns = [*header.per_frame, header][0].numbers("PixelSpacing")
         if len(between_rows_and_columns) == 2:
             return [*between_rows_and_columns[::-1], 1.0], ""
         return [], "does not state its pixel spacing"
@@ -80,15 +88,3 @@ def _times(header: Header) -> np.ndarray | None:
     if len(delays) == header.frame_count and (times := frame_times_ms(np.cumsum(delays), "ms")) is not None:
         return times - times[0]
     return frame_times_ms(np.arange(header.frame_count) * (header.number("FrameTime") or 0), "ms")
-
-
-def refuse_native_volume(header: Header) -> None:
-    """Vendors keep 3D data in private attributes, beside a screenshot that would pass for 2D echo."""
-    if header.text("Modality") != "US" or is_cartesian(header):
-        return
-    if remedy := _native_volume_remedy(header):
-        raise InputError(f"{header.path} {remedy}")
-
-
-def _native_volume_remedy(header: Header) -> str:
-    return ""

@@ -1,8 +1,11 @@
 """The few DICOM attributes that matter here, read without the pixels."""
 
+# ruff: noqa: SIM905
+
 import math
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import MutableMapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,34 +17,43 @@ from pydicom.multival import MultiValue
 from pydicom.tag import Tag
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
-PIXEL_KEYWORDS = ["Rows", "Columns", "NumberOfFrames", "SamplesPerPixel", "PhotometricInterpretation", "PlanarConfiguration", "BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation"]
-_KEYWORDS = ["SpecificCharacterSet", "SOPClassUID", "SOPInstanceUID", "Modality", "Manufacturer", "ImageType", "PatientID", "PatientName", "FrameOfReferenceUID", "SeriesInstanceUID", "SeriesNumber", "SeriesDescription", "ProtocolName", "InstanceNumber", "AcquisitionNumber", "AcquisitionDate", "AcquisitionTime", "AcquisitionDateTime", "SeriesTime", "ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing", "SliceThickness", "SpacingBetweenSlices", "TriggerTime", "NominalInterval", "HeartRate", "CardiacNumberOfImages", "CardiacRRIntervalSpecified", "TemporalPositionIdentifier", "ScanningSequence", "SequenceVariant", "SequenceName", "ScanOptions", "EchoNumbers", "EchoTime", "FlipAngle", "InversionTime", "Tagging", "ComplexImageComponent", "RescaleSlope", "RescaleIntercept", "FrameTime", "FrameTimeVector", "CineRate", "SequenceOfUltrasoundRegions", "PhysicalDeltaX", "PhysicalDeltaY", "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"]
-_FUNCTIONAL_GROUPS = ["PlanePositionSequence", "PlaneOrientationSequence", "PixelMeasuresSequence", "FrameContentSequence", "CardiacSynchronizationSequence", "MRImageFrameTypeSequence", "PixelValueTransformationSequence", "MRModifierSequence", "MREchoSequence"]
+PIXEL_KEYWORDS = """Rows Columns NumberOfFrames SamplesPerPixel PhotometricInterpretation PlanarConfiguration
+    BitsAllocated BitsStored HighBit PixelRepresentation""".split()
+_KEYWORDS = """SOPClassUID SOPInstanceUID Modality Manufacturer ImageType PatientID PatientName
+    FrameOfReferenceUID SeriesInstanceUID SeriesNumber SeriesDescription ProtocolName InstanceNumber
+    AcquisitionNumber AcquisitionDate AcquisitionTime AcquisitionDateTime SeriesTime
+    ImagePositionPatient ImageOrientationPatient PixelSpacing SliceThickness SpacingBetweenSlices
+    TriggerTime NominalInterval HeartRate CardiacNumberOfImages CardiacRRIntervalSpecified
+    TemporalPositionIdentifier ScanningSequence SequenceVariant SequenceName ScanOptions EchoNumbers EchoTime
+    FlipAngle InversionTime Tagging ComplexImageComponent RescaleSlope RescaleIntercept
+    FrameTime FrameTimeVector SequenceOfUltrasoundRegions PhysicalDeltaX PhysicalDeltaY
+    SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PixelData""".split()
+_FUNCTIONAL_GROUPS = """PlanePositionSequence PlaneOrientationSequence PixelMeasuresSequence
+    FrameContentSequence CardiacSynchronizationSequence MRImageFrameTypeSequence
+    PixelValueTransformationSequence MREchoSequence""".split()
 PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT = 0x30011001, 0x30011003, 0x0043102F
-_PRIVATE_TAGS = [PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT]
-_PIXEL_DATA = Tag("PixelData")
-_TAGS = [*map(Tag, [*PIXEL_KEYWORDS, *_KEYWORDS, *_PRIVATE_TAGS]), _PIXEL_DATA]
-_LARGEST_HEADER_VALUE = 256  # longer ones, the pixels above all, stay on disk until they are asked for
+_TAGS = [
+    *map(Tag, PIXEL_KEYWORDS + _KEYWORDS),
+    *map(Tag, [PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT]),
+]
+_LARGEST_HEADER_VALUE = 1024  # longer ones, the pixels above all, stay on disk until they are asked for
 
 
 @dataclass(frozen=True, eq=False)
 class Attributes:
     """A dataset, or a frame's functional groups in front of it. Invalid values count as absent."""
 
-    elements: Mapping[Any, Any]
+    elements: MutableMapping[int, Any]
     dataset: pydicom.Dataset
 
     def get(self, key: str | int) -> Any:
         element = self.elements.get(_tag(key))
-        if not isinstance(element, RawDataElement):
-            return None if element is None else element.value
-        if (
-            element.value is None
-            or element.VR == "SQ"
-            or str(key).startswith(("Sequence", "Shared", "PerFrame"))
-        ):
-            return self.dataset[element.tag].value if element.length else None
-        return _convert(element._replace(value_tell=0))
+        if isinstance(element, RawDataElement):
+            if element.value is None and element.length:
+                with suppress(Exception):
+                    return self.dataset[element.tag].value
+            return _convert(element._replace(value_tell=0))
+        return None if element is None else element.value
 
     def values(self, key: str | int) -> list[Any]:
         value = self.get(key)
@@ -64,7 +76,8 @@ class Attributes:
         return next((numbers[0] for key in keys if (numbers := self.numbers(key))), None)
 
     def items(self, key: str) -> list["Attributes"]:
-        return [Attributes(_by_number(item), item) for item in self.get(key) or []]
+        sequence = self.dataset[key].value if _tag(key) in self.elements else None
+        return [Attributes(_by_number(item), item) for item in sequence or []]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +91,7 @@ class Header(Attributes):
 
     @property
     def pixel_element(self) -> RawDataElement | None:
-        return self.elements.get(int(_PIXEL_DATA))
+        return self.elements.get(_tag("PixelData"))
 
     @cached_property
     def frame_count(self) -> int:
@@ -88,13 +101,14 @@ class Header(Attributes):
     def size(self) -> tuple[int, int]:
         return int(self.number("Columns") or 0), int(self.number("Rows") or 0)
 
+    @cached_property
     def per_frame(self) -> list[Attributes]:
-        """Each frame of an enhanced file, as if it were a file of its own; any other file is its one frame."""
+        """Each frame of an enhanced file, as if it were a file of its own; none for other files."""
         shared = [_flatten(groups) for groups in self.items("SharedFunctionalGroupsSequence")]
         return [
-            Attributes(ChainMap(_flatten(groups), *shared, dict(self.elements)), self.dataset)
+            Attributes(ChainMap(_flatten(groups), *shared, self.elements), self.dataset)
             for groups in self.items("PerFrameFunctionalGroupsSequence")
-        ] or [self]
+        ]
 
 
 def read_header(path: Path) -> Header:

@@ -9,29 +9,51 @@ import numpy as np
 from ...model.grid import Grid
 from ..limits import check_size
 from ..slices import Frame
+from ..source import Survey
 from .header import GE_IMAGE_COMPONENT, Attributes, Header
-from .pixels import read_pixels, rescaled
+from .pixels import pixel_fault, read_pixels, rescaled
 
 _GEOMETRY = {"PixelSpacing": 2, "ImagePositionPatient": 3, "ImageOrientationPatient": 6}
-_NOT_MAGNITUDE = {"P", "PHASE", "PHASE MAP", "VELOCITY", "VELOCITY MAP", "REAL", "IMAGINARY"}
+_NOT_MAGNITUDE = {
+    "P",
+    "PHASE",
+    "PHASE MAP",
+    "P_FFE",
+    "P_PCA",
+    "R",
+    "I",
+    "VELOCITY",
+    "VELOCITY MAP",
+    "REAL",
+    "IMAGINARY",
+}
+
+
+def holds_slices(header: Header) -> bool:
+    """Whether each of its frames says where it lies."""
+    if header.text("Modality") == "US" or (header.frame_count > 1 and not header.per_frame):
+        return False
+    return is_placed([*header.per_frame, header][0])
 
 
 def is_placed(attributes: Attributes) -> bool:
     return all(len(attributes.numbers(keyword)) == count for keyword, count in _GEOMETRY.items())
 
 
-def is_magnitude(attributes: Attributes) -> bool:
-    kinds = [*_image_type(attributes)[2:], attributes.text("ComplexImageComponent")]
-    is_ge = attributes.text("Manufacturer").startswith("GE")
-    return _NOT_MAGNITUDE.isdisjoint(kinds) and not (is_ge and attributes.number(GE_IMAGE_COMPONENT))
-
-
-def frames_of(header: Header, each_frame: list[Attributes]) -> list[Frame]:
-    check_size(header.path, (*header.size, len(each_frame)), 1)
-    if len(each_frame) != header.frame_count:
-        raise ValueError(f"it describes {len(each_frame)} of its {header.frame_count} frames")
-    decode = cache(partial(read_pixels, header, len(each_frame)))
-    return [_frame(header, attributes, decode, index) for index, attributes in enumerate(each_frame)]
+def magnitude_frames(header: Header, survey: Survey) -> list[Frame]:
+    check_size(header.path, (*header.size, header.frame_count), 1)
+    described = header.per_frame or [header]
+    if len(described) != header.frame_count:
+        raise ValueError(f"it describes {len(described)} of its {header.frame_count} frames")
+    decode, fault = cache(partial(read_pixels, header, len(described))), pixel_fault(header, len(described))
+    frames = [
+        _frame(header, attributes, decode, index, fault)
+        for index, attributes in enumerate(described)
+        if _is_magnitude(attributes)
+    ]
+    if len(frames) < len(described):
+        survey.leave_out([header.path], "holds phase or velocity images; only magnitude is tracked.")
+    return frames
 
 
 def grid_of(header: Header, attributes: Attributes) -> Grid:
@@ -40,17 +62,20 @@ def grid_of(header: Header, attributes: Attributes) -> Grid:
     return _grid(header.size, spacing, position, orientation, thickness)
 
 
-def _frame(header: Header, attributes: Attributes, decode: Callable[[], np.ndarray], index: int) -> Frame:
+def _frame(
+    header: Header, attributes: Attributes, decode: Callable[[], np.ndarray], index: int, fault: str
+) -> Frame:
     number, text = attributes.number, attributes.text
     series_number = number("SeriesNumber") or 0
     rate = number("HeartRate")
     stated_cycle = number("RRIntervalTimeNominal", "NominalInterval", "CardiacRRIntervalSpecified")
-    instance = number("InstanceNumber") or number("TemporalPositionIdentifier") or 0
+    instance = number("InstanceNumber") or 0
     return Frame(
         grid_of(header, attributes),
         lambda: rescaled(decode()[index], attributes),
         trigger_ms=number("NominalCardiacTriggerDelayTime", "TriggerTime"),
-        instance=instance if attributes is header else number("TemporalPositionIndex") or index + instance,
+        instance=index + instance,
+        phase=number("TemporalPositionIndex", "TemporalPositionIdentifier") or 0,
         name=str(header.path),
         series=(text("SeriesInstanceUID"), series_number),
         series_name=f"{header.path.parent} (series {series_number:.0f})",
@@ -68,8 +93,15 @@ def _frame(header: Header, attributes: Attributes, decode: Callable[[], np.ndarr
         ),
         acquired=(_acquisition_time(attributes), series_number, number("AcquisitionNumber") or 0),
         cycle_ms=stated_cycle or (60_000 / rate if rate else None),
+        fault=fault,
         stated_phases=int(number("CardiacNumberOfImages") or 0),
     )
+
+
+def _is_magnitude(attributes: Attributes) -> bool:
+    kinds = [*_image_type(attributes)[2:], attributes.text("ComplexImageComponent")]
+    is_ge = attributes.text("Manufacturer").startswith("GE")
+    return _NOT_MAGNITUDE.isdisjoint(kinds) and not (is_ge and attributes.number(GE_IMAGE_COMPONENT))
 
 
 def _image_type(attributes: Attributes) -> tuple[str, ...]:

@@ -1,35 +1,55 @@
 """DICOM pixel data as grey values."""
 
+import warnings
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pydicom
 from pydicom import uid
-from pydicom.pixels import apply_color_lut, get_decoder, iter_pixels
+from pydicom.pixels import apply_color_lut, get_decoder
 
-from ...model.errors import InputError
 from ..files import reading
-from ..formats.image import read_array, to_grey
+from ..formats.image import read_array, to_grey, truncated
 from .header import PIXEL_KEYWORDS, Attributes, Header
 
 _PLAIN_SYNTAXES = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
 _GDCM_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
 
 
+def pixel_fault(header: Header, planes: int) -> str:
+    """What the header already shows to stand in the way of decoding, as a message; empty if nothing does."""
+    path, syntax, element = header.path, header.transfer_syntax, header.pixel_element
+    assert element is not None
+    if _is_plain(header):
+        needed = planes * prod(header.size) * _dtype(header).itemsize
+        found = min(element.length, path.stat().st_size - element.value_tell)
+        if found < needed:
+            return str(truncated(path, found, needed))
+        if found >= needed + max(2, min(header.size)):
+            return f"{path} is damaged: it holds more pixels than its header calls for. Export it again."
+    elif syntax not in _GDCM_SYNTAXES and not _pydicom_decodes(header):
+        if syntax in uid.JPEG2000TransferSyntaxes:
+            return (
+                f"{path} is compressed as {syntax.name}, whose decoder is not installed. Install it with"
+                " 'pip install pylibjpeg pylibjpeg-openjpeg', or export the file uncompressed."
+            )
+        return f"{path} is stored as {syntax.name}, which cannot be decoded here. Export it uncompressed."
+    return ""
+
+
 def read_pixels(header: Header, planes: int) -> np.ndarray:
     """[plane, y, x] in the stored type, brighter where the signal is stronger."""
-    with reading(header.path, "a DICOM image"):
-        colours = header.text("PhotometricInterpretation")
-        if header.transfer_syntax in _PLAIN_SYNTAXES and header.number("SamplesPerPixel") in (1, None):
-            pixels = _read_plain(header, planes)
+    shape, colours = (planes, *header.size[::-1]), header.text("PhotometricInterpretation")
+    with reading(header.path, "a DICOM image"), warnings.catch_warnings(action="ignore"):
+        if _is_plain(header):
+            pixels = _read_plain(header, shape)
         else:
-            pixels = _decode(header).reshape(planes, *header.size[::-1])
+            pixels = (_decode if _pydicom_decodes(header) else _decode_with_gdcm)(header).reshape(shape)
         if colours == "PALETTE COLOR":
-            palette = pydicom.dcmread(header.path, stop_before_pixels=True, force=True)
-            palette.file_meta.TransferSyntaxUID = header.transfer_syntax
             entries = np.arange(int(pixels.max()) + 1, dtype=pixels.dtype)
-            greys = to_grey(apply_color_lut(entries[None], palette))[0]
+            greys = to_grey(apply_color_lut(entries[None], _whole(header, stop_before_pixels=True)))[0]
             return (greys >> 8 if greys.max() > 255 else greys).astype(np.uint8)[pixels]
         return pixels.max() - pixels if colours == "MONOCHROME1" else pixels
 
@@ -39,49 +59,66 @@ def rescaled(pixels: np.ndarray, attributes: Attributes) -> np.ndarray:
     return pixels if (slope, intercept) == (1, 0) else pixels * np.float32(slope) + np.float32(intercept)
 
 
-def _read_plain(header: Header, planes: int) -> np.ndarray:
+def _is_plain(header: Header) -> bool:
+    return header.transfer_syntax in _PLAIN_SYNTAXES and header.number("SamplesPerPixel") in (1, None)
+
+
+def _pydicom_decodes(header: Header) -> bool:
+    if header.transfer_syntax == uid.JPEGExtended12Bit and header.number("BitsStored") != 8:
+        return False  # Pillow offers itself, and then fails
+    try:
+        return get_decoder(header.transfer_syntax).is_available
+    except NotImplementedError:
+        return False
+
+
+def _dtype(header: Header) -> np.dtype:
+    kind = "i" if header.number("PixelRepresentation") else "u"
+    return np.dtype(f"<{kind}{(header.number('BitsAllocated') or 0) / 8:g}")
+
+
+def _whole(header: Header, stop_before_pixels: bool = False) -> pydicom.Dataset:
+    dataset = pydicom.dcmread(header.path, force=True, stop_before_pixels=stop_before_pixels)
+    dataset.file_meta.TransferSyntaxUID = header.transfer_syntax
+    return dataset
+
+
+def _read_plain(header: Header, shape: tuple[int, ...]) -> np.ndarray:
     """Straight from the place in the file that the header found, which saves parsing it again."""
-    element, bits = header.pixel_element, int(header.number("BitsAllocated") or 0)
-    assert element is not None
-    dtype = np.dtype(f"<{'i' if header.number('PixelRepresentation') else 'u'}{bits // 8}")
+    assert header.pixel_element is not None
     with header.path.open("rb") as file:
-        file.seek(element.value_tell)
-        pixels = read_array(header.path, file, dtype, (planes, *header.size[::-1]))
-    if not 0 <= element.length - pixels.nbytes <= 1:
-        raise ValueError(f"its header calls for {pixels.nbytes:,} bytes of pixels, not {element.length:,}")
-    if unused := bits - int(header.number("BitsStored") or bits):
+        file.seek(header.pixel_element.value_tell)
+        pixels = read_array(header.path, file, _dtype(header), shape)
+    bits = 8 * pixels.itemsize
+    if unused := bits - int(header.number("BitsStored") or bits):  # they may hold an overlay
         pixels <<= unused
         pixels >>= unused
     return pixels
 
 
 def _decode(header: Header) -> np.ndarray:
-    syntax = header.transfer_syntax
-    if syntax in uid.MPEGTransferSyntaxes:
-        raise InputError(f"{header.path} is a video ({syntax.name}). Export it uncompressed, or as JPEG.")
-    is_deep_jpeg = syntax == uid.JPEGExtended12Bit and header.number("BitsStored") != 8  # beyond Pillow
-    if get_decoder(syntax).is_available and not is_deep_jpeg:
-        source = pydicom.dcmread(header.path) if syntax.is_deflated else header.path
-        return np.stack([to_grey(each[None])[0] if each.ndim == 3 else each for each in iter_pixels(source)])
-    if syntax in _GDCM_SYNTAXES:
-        return _decode_with_gdcm(header)
-    raise InputError(
-        f"{header.path} is compressed as {syntax.name}, for which no decoder is installed. Install one with"
-        " 'pip install pylibjpeg pylibjpeg-openjpeg', or export the file uncompressed."
-    )
+    decoder, planes = get_decoder(header.transfer_syntax), []
+    if header.number("SamplesPerPixel") == 1:
+        pixels = decoder.as_array(_whole(header))[0]
+        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    for plane, properties in decoder.iter_array(_whole(header), raw=True):
+        has_luma = str(properties["photometric_interpretation"]).startswith("YBR_FULL")
+        planes.append(plane[..., 0].copy() if has_luma else to_grey(plane[None])[0])
+    return np.stack(planes)
 
 
 def _decode_with_gdcm(header: Header) -> np.ndarray:
-    """SimpleITK's GDCM has the JPEG decoders that Pillow lacks. It gets the pixels alone, to leave them as stored."""
+    """SimpleITK has the JPEG decoders that Pillow lacks. Given the pixels alone, it leaves them as stored."""
     import SimpleITK as sitk
 
-    bare = pydicom.dcmread(header.path, specific_tags=[*PIXEL_KEYWORDS, "PixelData"])
-    bare.SOPClassUID = bare.file_meta.MediaStorageSOPClassUID = uid.SecondaryCaptureImageStorage
-    if "PixelData" not in bare:
-        raise ValueError("its pixels end early")
+    whole, bare = _whole(header), pydicom.Dataset()
+    bare.update({whole[key].tag: whole[key] for key in [*PIXEL_KEYWORDS, "PixelData"] if key in whole})
+    bare.file_meta = pydicom.FileMetaDataset()
+    bare.file_meta.TransferSyntaxUID = header.transfer_syntax
+    bare.SOPClassUID, bare.SOPInstanceUID = uid.SecondaryCaptureImageStorage, uid.generate_uid()
     if bare.SamplesPerPixel == 1:
         bare.PhotometricInterpretation = "MONOCHROME2"
     with TemporaryDirectory() as folder:
-        bare.save_as(path := Path(folder, "pixels.dcm"))
+        bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
         pixels = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
     return to_grey(pixels) if pixels.ndim == 4 else pixels

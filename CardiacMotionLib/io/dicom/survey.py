@@ -1,7 +1,7 @@
 """What a set of DICOM files holds."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,105 +14,104 @@ from ..source import Source, Survey
 from ..stacks import group_frames
 from . import echo, mri
 from .header import Header, read_header
+from .vendors import why_not_a_loop
+
+_Headers = dict[str, Header]
 
 
 def survey_dicom(paths: Sequence[Path], named: set[Path]) -> Survey:
     """A file in `named` was given by the user, so its faults are errors; other files may be strays."""
-    survey, frames, loops, headers = Survey(), [], [], {}
+    survey, headers, frames, loops, damaged = Survey(), {}, [], [], 0
     with warnings.catch_warnings(action="ignore"):  # pydicom quotes invalid values, which may be identity
         for path in paths:
             try:
                 with reading(path, "DICOM"):
                     headers[str(path)] = header = read_header(path)
-                    found = _contents(header, survey)
+                    if refusal := _refusal(header):
+                        survey.leave_out([path], refusal)
+                    elif mri.holds_slices(header):
+                        frames += mri.magnitude_frames(header, survey)
+                    else:
+                        loops.append(echo.read_loop(header))
             except InputError as error:
                 if path in named:
                     raise
-                survey.leave_out([path], str(error).removeprefix(str(path)).strip())
-                continue
-            if isinstance(found, Source):
-                loops.append(replace(found, origins=frozenset([str(path)])))
-            else:
-                frames += found
+                survey.leave_out([path], str(error).removeprefix(f"{path} "))
+                damaged += 1
         survey.extend(group_frames(_cine_frames(frames, headers, survey)))
-        for loop in loops:
-            if survey.views and survey.views[0].slice_thickness_mm and Path(loop.name) not in named:
-                survey.leave_out(
-                    [loop.name], "a loop with no position in the patient, beside views that have one"
-                )
-            else:
-                survey.views.append(loop)
+        strays = [loop for loop in loops if survey.views and Path(loop.name) not in named]
+        survey.leave_out([loop.name for loop in strays], "is a loop of another kind than the MRI beside it.")
+        survey.views += [loop for loop in loops if loop not in strays]
         _check_one_subject(survey.views, headers)
+    if damaged:
+        note = f"Damaged DICOM files were left out ({damaged}); 'cardiacmotion info' lists them."
+        survey.views = [replace(view, notes=(*view.notes, note)) for view in survey.views]
     return survey
 
 
-def _contents(header: Header, survey: Survey) -> Source | list[Frame]:
-    echo.refuse_native_volume(header)
-    if header.pixel_element is None:
-        kind = UID(header.text("SOPClassUID") or header.dataset.file_meta.get("MediaStorageSOPClassUID", ""))
-        if "Image" in kind.name or header.size[0] or not kind.is_valid:
-            raise ValueError("it ends before its pixels")
-        raise InputError(f"{header.path} is not an image, but of the DICOM class {kind.name}.")
-    each_frame = header.per_frame()
-    is_slice = mri.is_placed(each_frame[0]) and header.text("Modality") != "US"
-    if is_slice and (header.frame_count == 1 or each_frame[0] is not header):
-        if header.number("SamplesPerPixel") == 3 or "SCREEN" in header.text("ImageType"):
-            raise InputError(f"{header.path} is a screenshot. Give the images themselves.")
-        frames = mri.frames_of(header, each_frame)
-        kept = [frame for frame, each in zip(frames, each_frame, strict=True) if mri.is_magnitude(each)]
-        if len(kept) < len(frames):
-            survey.leave_out([header.path], "phase or velocity images; only magnitude images are tracked")
-        return kept
-    if header.frame_count == 1:
-        raise InputError(f"{header.path} has one frame only, as a screenshot has. Export the whole loop.")
-    loop = echo.read_loop(header)
-    return replace(loop, grid=mri.grid_of(header, header)) if is_slice else loop
+def _refusal(header: Header) -> str:
+    """Why a sound file holds nothing to track, as the rest of a sentence about it; otherwise empty."""
+    kind = UID(header.text("SOPClassUID") or header.dataset.file_meta.get("MediaStorageSOPClassUID", ""))
+    has_pixels = header.pixel_element is not None
+    if not has_pixels and ("Image" in kind.name or header.size[0] or not kind.is_valid):
+        raise ValueError("it ends before its pixels")
+    if echo.is_cartesian(header):
+        return ""
+    if header.text("Modality") == "US" and (has_pixels or "Raw Data" in kind.name or kind.is_private):
+        return why_not_a_loop(header)
+    if not has_pixels or header.text("Modality") == "SEG":
+        return f"is not an image, but of the DICOM class {kind.name}."
+    is_picture = header.number("SamplesPerPixel") == 3 or "SCREEN" in header.text("ImageType")
+    if header.frame_count == 1 and (
+        is_picture or ("Secondary" in kind.name and not mri.holds_slices(header))
+    ):
+        return "is a screenshot."
+    if header.frame_count == 1 and not mri.holds_slices(header):
+        return "has one frame only, and lacks its position, orientation or pixel spacing."
+    return ""
 
 
-def _cine_frames(frames: list[Frame], headers: dict[str, Header], survey: Survey) -> list[Frame]:
+def _cine_frames(frames: list[Frame], headers: _Headers, survey: Survey) -> list[Frame]:
     """Without second copies of a file, and without series whose contrast changes from frame to frame."""
+
+    def identity(frame: Frame) -> tuple:
+        uid = headers[frame.name].text("SOPInstanceUID")  # alone it is not enough: anonymisers may blank it
+        return uid, frame.instance, frame.trigger_ms, frame.contrast, frame.acquired, *frame.grid.origin
+
     kept = []
     for series in group_by(frames, lambda frame: frame.series):
         if len({headers[frame.name].number("InversionTime") for frame in series}) > 1:
-            survey.leave_out([frame.name for frame in series], "not a cine: its inversion time varies")
+            survey.leave_out([frame.name for frame in series], "is not of a cine: the inversion time varies.")
             continue
-        for original, *copies in group_by(
-            series,
-            lambda f: (
-                headers[f.name].text("SOPInstanceUID"),
-                f.instance,
-                f.trigger_ms,
-                f.contrast,
-                *f.grid.origin,
-            ),
-        ):
+        for same in group_by(series, identity):
+            original, *copies = sorted(same, key=lambda frame: frame.fault)
             kept.append(original)
-            survey.leave_out([frame.name for frame in copies], "a second copy of another file")
+            survey.leave_out([frame.name for frame in copies], "is a copy of another file.", replaced=True)
     return kept
 
 
-def _check_one_subject(views: Sequence[Source], headers: dict[str, Header]) -> None:
+def _check_one_subject(views: Sequence[Source], headers: _Headers) -> None:
     used = [headers[name] for name in sorted({name for view in views for name in view.origins})]
-    patients = group_by(
-        used, lambda header: (header.text("PatientID"), header.text("PatientName").strip("^ "))
-    )
-    if len(patients) > 1:
-        raise InputError(
-            f"{_examples(patients)} belong to different patients. Put each patient's files in a folder of their own."
-        )
+    for keyword in ("PatientID", "PatientName"):
+        if differing := _differing(used, keyword):
+            raise InputError(
+                f"{differing} belong to different patients. Give each patient a folder of their own."
+            )
     # An anonymiser may give every file a frame of reference of its own, which then says nothing.
-    spaces = group_by(used, lambda header: header.text("FrameOfReferenceUID"))
-    shared = [
-        space
-        for space in spaces
-        if space[0].text("FrameOfReferenceUID") and (len(space) > 1 or space[0].per_frame()[1:])
+    in_one_space = [
+        series[0]
+        for series in group_by(used, lambda header: header.text("SeriesInstanceUID"))
+        if not _differing(series, "FrameOfReferenceUID") and sum(each.frame_count for each in series) > 1
     ]
-    if len(shared) > 1:
+    if differing := _differing(list(filter(mri.holds_slices, in_one_space)), "FrameOfReferenceUID"):
         raise InputError(
-            f"{_examples(shared)} do not have the same frame of reference, so their positions cannot be compared:"
-            " the patient was moved, or they are of different examinations. Give the series of only one."
+            f"{differing} do not have the same frame of reference, so their positions cannot be compared: the"
+            " patient was moved, or they are of different examinations. Give the series of only one."
         )
 
 
-def _examples(groups: Iterable[list[Header]]) -> str:
-    return " and ".join([str(group[0].path) for group in groups][:2])
+def _differing(headers: list[Header], keyword: str) -> str:
+    """Two files that differ in an attribute, if any do. The values are identity, and stay out of messages."""
+    examples = {header.text(keyword).strip("^ ").casefold(): header.path for header in reversed(headers)}
+    paths = sorted(str(path) for value, path in examples.items() if value)
+    return " and ".join(paths[:2]) if len(paths) > 1 else ""

@@ -9,7 +9,7 @@ from ..files import reading
 from ..limits import check_size
 from .image import ImageFile
 
-IMAGE_SUFFIXES = (
+_SUFFIXES = (
     ".nrrd",
     ".nhdr",
     ".nii",
@@ -24,12 +24,16 @@ IMAGE_SUFFIXES = (
 )
 
 
+def is_image_name(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES)
+
+
 def open_image(path: Path) -> ImageFile:
     with reading(path, "an image"):
-        if not path.name.lower().endswith(IMAGE_SUFFIXES):
+        if not is_image_name(path):
             raise InputError(
-                f"{path} is not an image in a format that can be read here. Convert it to NRRD, NIfTI or"
-                " MetaImage."
+                f"{path} is not an image in DICOM, NRRD, NIfTI or MetaImage. Convert it to one of these; for"
+                " 3D echo in a vendor's own format, SlicerHeart has importers."
             )
         if path.suffix.lower() in (".nrrd", ".nhdr"):
             from .nrrd import open_nrrd as open_file

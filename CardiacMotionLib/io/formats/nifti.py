@@ -66,7 +66,10 @@ def open_nifti(path: Path) -> ImageFile:
 
     step = float(str(header["pixdim"][4]))  # the decimal that was meant: 0.04, not 0.03999999910
     unit = _TIME_UNITS.get(int(header["units"]) & 0x38, "")
-    return ImageFile(path, grid, frames, decode, np.arange(frames) * step, unit)
+    if unit == "s" and step > 1:  # ITK labels any step as seconds
+        unit = ""
+    has_spacing = all(header["pixdim"][1 : 3 if grid.is_plane else 4])
+    return ImageFile(path, grid, frames, decode, np.arange(frames) * step, unit, has_spacing=has_spacing)
 
 
 def _open(path: Path) -> BufferedIOBase:
