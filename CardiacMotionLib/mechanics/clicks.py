@@ -16,9 +16,9 @@ from .wall import APEX_THICKNESS
 
 _FEWEST_POINTS = 4
 _WIDEST_GAP_DEG = 150
-_STIFFNESS = 1e-3
+_STIFFNESS = 4e-3
 _PRIOR_SHARE = 0.01  # of the clicks' weight: holds the surface to the ellipsoid where there are none
-_FURTHEST_SHARE = 0.2  # of the cavity's radius: a click further from the fitted surface is misplaced
+_FURTHEST = 0.3  # as the logarithm of a ratio of radii: a click further from the ellipsoid is misplaced
 
 
 def fit_wall(points: Points, grid: Grid, *, thickness_mm: float = WallSettings.thickness_mm) -> Mask:
@@ -40,13 +40,14 @@ def fit_wall(points: Points, grid: Grid, *, thickness_mm: float = WallSettings.t
     cavity_length = float(length(marks.apex - marks.base)) - APEX_THICKNESS * thickness_mm
     _check_clicks(Points(tuple(labels), clicks, points.name), axis, cavity_length, grid)
 
-    inner = _endocardium(clicks, axis, cavity_length)
-    misses = np.abs(inner.distance(clicks))
-    if misses.max() > _FURTHEST_SHARE * axis.radius(clicks).max():
+    chart = _ellipsoid(clicks, axis, cavity_length)
+    misses = np.abs(chart.locate(clicks)[1])
+    if misses.max() > _FURTHEST:
         raise InputError(
-            f"The point {labels[np.argmax(misses)]} in {points.name} lies {misses.max():.0f} mm off a smooth"
-            " surface through the others. Move it onto the endocardium, and check the apex and the base."
+            f"The point {labels[np.argmax(misses)]} in {points.name} lies far off the cavity that the others"
+            " outline. Move it onto the endocardium, and check the apex and the base."
         )
+    inner = _endocardium(chart, clicks, axis.origin + cavity_length * axis.direction)
     wall = Mask(_painted(inner, axis, thickness_mm, grid), grid, "the fitted wall")
     if not wall.voxels.any():
         raise InputError(f"A wall {thickness_mm:g} mm thick holds no voxel of the image. Make it thicker.")
@@ -74,6 +75,11 @@ def _check_clicks(clicks: Points, axis: Axis, cavity_length: float, grid: Grid) 
             f"The endocardial points in {clicks.name} do not lie between its apex and base. Check those two,"
             " and the thickness."
         )
+    if (
+        np.ptp(heights) > cavity_length / 2
+        and np.polyfit(heights / cavity_length, radii / radii.max(), 1)[0] > 0.2
+    ):
+        raise InputError(f"The cavity in {clicks.name} widens towards the apex. Are apex and base swapped?")
     azimuths = np.sort(np.degrees(axis.azimuth(clicks.positions[radii > 0.3 * radii.max()])))
     gap = np.diff(azimuths, append=azimuths[:1] + 360).max(initial=0)
     if not 0 < gap < (270 if grid.is_plane else _WIDEST_GAP_DEG):
@@ -81,10 +87,9 @@ def _check_clicks(clicks: Points, axis: Axis, cavity_length: float, grid: Grid) 
         raise InputError(f"The points in {clicks.name} do not surround the cavity. Place them {remedy}.")
 
 
-def _endocardium(clicks: np.ndarray, axis: Axis, cavity_length: float) -> Surface:
-    """The ellipsoid through the cavity's tip that fits the clicks best, then bent to pass through them."""
-    tip = axis.origin + cavity_length * axis.direction
-    widest = axis.radius(clicks).max()
+def _ellipsoid(clicks: np.ndarray, axis: Axis, cavity_length: float) -> Chart:
+    """The chart whose unit sphere is the ellipsoid through the cavity's tip that fits the clicks best."""
+    widest = np.quantile(axis.radius(clicks), 0.8)
 
     def ellipsoid(shape: np.ndarray) -> Chart:
         size, oval, skew, equator = shape
@@ -97,14 +102,22 @@ def _endocardium(clicks: np.ndarray, axis: Axis, cavity_length: float) -> Surfac
         lambda shape: np.append(ellipsoid(shape).locate(clicks)[1], (0, 0.3, 0.3, 0.15) * (shape - usual)),
         usual,
         bounds=((0.5, -0.3, -0.3, 0.05), (2, 0.3, 0.3, 0.45)),
+        loss="soft_l1",
+        f_scale=0.1,
     ).x
-    chart = ellipsoid(shape)
+    return ellipsoid(shape)
+
+
+def _endocardium(chart: Chart, clicks: np.ndarray, tip: np.ndarray) -> Surface:
+    """The chart's ellipsoid, bent towards the clicks."""
     rays = Axis(np.zeros(3), np.eye(3)).rays(np.pi * ROWS[1:-1:3], AZIMUTHS[::4]).reshape(-1, 3)
     prior = chart.centre + rays @ np.linalg.inv(chart.to_round).T
     weights = np.concatenate(
         [np.ones(len(clicks)), [3], np.full(len(prior), _PRIOR_SHARE * len(clicks) / len(prior))]
     )
-    return Surface.fit(chart, np.vstack([clicks, tip, prior]), _STIFFNESS / len(clicks), weights)
+    return Surface.fit(
+        chart, np.vstack([clicks, tip, prior]), _STIFFNESS / len(clicks), weights, from_chart=True
+    )
 
 
 def _painted(inner: Surface, axis: Axis, thickness_mm: float, grid: Grid) -> np.ndarray:
@@ -112,7 +125,7 @@ def _painted(inner: Surface, axis: Axis, thickness_mm: float, grid: Grid) -> np.
     polar = 0.01 + 2.8 * ROWS
     lining = inner.meridians(hub, polar, AZIMUTHS).reshape(-1, 3)
     normals = inner.normals(lining)
-    thinning = (1 - APEX_THICKNESS) * np.maximum(normals @ axis.direction, 0)[:, None] ** 2
+    thinning = (1 - APEX_THICKNESS) * (hub.height(lining).clip(0) / hub.height(lining).max())[:, None] ** 2
     coat = lining + thickness_mm * (1 - thinning) * normals
     outer = Surface.fit(inner.chart, coat, 1e-6)
     box = grid.box_around(coat, 1.0)

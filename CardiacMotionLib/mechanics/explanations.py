@@ -3,6 +3,7 @@
 from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
+from .rotation import shows_rotation
 from .wall import MID, Wall
 
 TOPICS = (*COMPONENTS, "segments", "twist", "volume")
@@ -62,10 +63,11 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
         reasons["twist"] = reasons["volume"] = f"The mask is one {wall.shape.removesuffix(' section')} slice."
     else:
         reasons["volume"] = why_no_volume(wall, measured.sectors)
-        if measured.twist_deg is None:
-            reasons["twist"] = reasons.get(
-                "circumferential", "It needs half of both the basal and the apical level, seen and tracked."
-            )
+        if not shows_rotation(measured.motion):
+            reasons["twist"] = "Untagged MRI shows the wall's borders, but not its sliding along them."
+        elif measured.twist_deg is None:
+            partial = "It needs half of both the basal and the apical level, seen and tracked."
+            reasons["twist"] = reasons.get("circumferential", partial)
     if measured.motion.times_ms is None:
         reasons["timing"] = "The frames' times are unknown, so there are no rates or times to peak."
     elif measured.phases.elapsed_ms is None:
@@ -93,8 +95,6 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
             "No view shows the base descending, so the end-systolic volume lacks the long axis's shortening"
             " and the ejection fraction tends to be too low."
         )
-    if measured.rotation_deg and motion.method == "multiview" and not motion.tagged:
-        notes.append("Untagged MRI shows little of motion along the wall, so rotation tends to be too small.")
     if phases.beat is not None:
         first, last = (motion.frames[row] for row in phases.cycle[[0, -1]])
         notes.append(

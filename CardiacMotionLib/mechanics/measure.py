@@ -17,7 +17,7 @@ from .mesh import wall_mesh
 from .outline import Outline, find_outline
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
-from .rotation import level_rotations
+from .rotation import level_rotations, shows_rotation
 from .segments import SECTORS
 from .shell import NoVentricle
 from .strain import MEASURES, strain_curves
@@ -95,7 +95,9 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         strain_curves(deformation, sectors, options.measure),
         sectors,
         wall.named,
-        rotation_deg=level_rotations(deformation, sectors, layer, phases.cycle[0]),
+        rotation_deg=level_rotations(deformation, sectors, layer, phases.cycle[0])
+        if shows_rotation(motion)
+        else {},
         cavity_length_mm=wall.cavity_length_mm,
         mesh=wall_mesh(deformation, sectors, layer, options.measure),
         volume_ml=cavity if sized and wall.shape == "ventricle" else None,

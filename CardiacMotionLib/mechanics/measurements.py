@@ -30,6 +30,20 @@ class Options:
     measure: str = "lagrangian"
     rejected: tuple[int, ...] = ()
 
+    def plain(self) -> dict[str, Any]:
+        marks = self.landmarks and dict(
+            zip(self.landmarks.labels, self.landmarks.positions.tolist(), strict=True)
+        )
+        return vars(self) | {"landmarks": marks}
+
+    @classmethod
+    def of_summary(cls, summary: dict[str, Any]) -> "Options":
+        options = summary["options"]
+        marks = options["landmarks"] and Points(
+            tuple(options["landmarks"]), np.array([*options["landmarks"].values()])
+        )
+        return cls(**options | {"landmarks": marks, "rejected": tuple(options["rejected"])})
+
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
@@ -88,9 +102,14 @@ class Measurements:
         complete = len(self.phases.cycle) > len(self.phases.systole)
         return float(np.nanstd(times, ddof=1)) if complete and np.isfinite(times).sum() >= 6 else np.nan
 
-    def pairs(self, points: Points | None = None, only: tuple[str, str] | None = None) -> Pairs:
-        """Distance and strain between `points` of the reference frame; by default the tracked ones."""
-        points = points or self.motion.points or Points((), np.empty((0, 3)))
+    def pairs(self, *only: tuple[str, str], points: Points | None = None) -> Pairs:
+        """Distance and strain between the tracked points, or other `points` of the reference frame.
+
+        `only` are pairs of labels; without any, all pairs are measured.
+        """
+        points = points or self.motion.points
+        if not points:
+            raise InputError("No points were tracked. Give some points of the reference frame.")
         return measure_pairs(self.motion, points, self.phases.end_diastole, self.options.measure, only)
 
     def summary(self) -> dict[str, Any]:

@@ -110,13 +110,18 @@ def _section(shell: Shell, landmarks: Landmarks) -> Outline:
     drawn = shell.wall.contains(layers[0] + _DEPTHS[..., None] * (layers[2] - layers[0])).sum(axis=0) > 0
     if drawn.mean() < 0.55:
         raise NoVentricle("it does not surround a cavity")
-    least, most = np.sqrt(np.linalg.eigvalsh(np.cov(layers[1][drawn].T))[1:])
+    line = layers[1][drawn]
     if landmarks.towards_apex is not None:
         is_ring = abs(unit(landmarks.towards_apex) @ plane.direction) > 0.7
+    elif shell.towards_apex is not None:
+        # A ring that the outflow tract interrupts is rounder than a horseshoe, and less open.
+        width, _, depth = np.ptp(line @ _axis(plane.origin, shell.towards_apex, plane).frame.T, axis=0)
+        is_ring = depth < 1.08 * width and length(line - np.roll(line, 1, axis=0)).max() < 0.7 * width
     else:
-        is_ring = drawn.mean() > 0.97 or (drawn.mean() > 0.8 and most < 1.2 * least)
+        is_ring = True
     if is_ring:
-        if most > 1.7 * least:
+        least, most = np.sqrt(np.linalg.eigvalsh(np.cov(line.T))[1:])
+        if most > 1.6 * least:
             raise NoVentricle("it is a closed loop too long for a short-axis ring; leave the valve out of it")
         return Outline("short-axis section", layers, drawn, True, landmarks, plane)
     return _cup(shell, landmarks, plane)
@@ -162,7 +167,7 @@ def _traced(shell: Shell, axis: Axis, landmarks: Landmarks, plane: Axis | None) 
     starts = np.full_like(ends, POLE)
     if shell.open_apex:
         # Masks are open at the apex where their slices stop, and so in one plane for all layers.
-        opening = middle[np.argmax(inside.mean(axis=0) > 0.3, axis=0), columns]
+        opening = middle[np.argmax(present, axis=0), columns]
         stop = _bridged(axis.height(opening), found)
         for start, surface in zip(starts, surfaces, strict=True):
             beyond = axis.height(surface.meridians(axis, _SEARCH, azimuths)) > stop
@@ -211,6 +216,8 @@ def _check_ventricle(outline: Outline) -> None:
     slenderness = np.ptp(axis.height(middle).mean(axis=1)) / widest.mean()
     if widest.min() < 0.5 * widest.max():
         raise NoVentricle("it is far from round in cross-section")
+    if np.ptp(axis.height(middle[-1])) > 0.6 * slenderness * widest.mean():
+        raise NoVentricle("it is open down one side")
     if slenderness > 4:
         raise NoVentricle("it is a long, narrow tube")
     thickness = length(outer - inner).mean() / widest.mean()

@@ -1,5 +1,6 @@
 """Distance and strain between tracked points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,15 +29,13 @@ class Pairs:
 
 
 def measure_pairs(
-    motion: Motion, points: Points, end_diastole: int, measure: str, only: tuple[str, str] | None = None
+    motion: Motion, points: Points, end_diastole: int, measure: str, only: Sequence[tuple[str, str]] = ()
 ) -> Pairs:
-    """Of the two labels `only`, or of all pairs; of many points, each with its nearest neighbours."""
-    if only is None:
-        first, second = _pairs(points.positions)
-    elif unknown := set(only) - set(points.labels):
+    """Of the pairs of labels `only`, or else of all; of many points, each with its nearest neighbours."""
+    if unknown := {label for pair in only for label in pair} - set(points.labels):
         raise InputError(f"No tracked point is labelled {min(unknown)!r}.")
-    else:
-        first, second = (np.array([points.labels.index(label)]) for label in only)
+    chosen = np.array([[points.labels.index(label) for label in pair] for pair in only])
+    first, second = (chosen if only else _pairs(points.positions)).T
     paths = motion.carry(points.positions)
     distances = length(paths[:, first] - paths[:, second])
     start = motion.row(end_diastole)
@@ -51,11 +50,9 @@ def measure_pairs(
     )
 
 
-def _pairs(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pairs(positions: np.ndarray) -> np.ndarray:
     if len(positions) <= _ALL_PAIRS_UP_TO:
-        first, second = np.triu_indices(len(positions), 1)
-        return first, second
+        return np.column_stack(np.triu_indices(len(positions), 1))
     neighbours = KDTree(positions).query(positions, _NEIGHBOURS + 1)[1]
     ends = np.column_stack([np.repeat(np.arange(len(positions)), _NEIGHBOURS + 1), neighbours.ravel()])
-    first, second = np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]]), axis=0).T
-    return first, second
+    return np.unique(np.sort(ends[ends[:, 0] != ends[:, 1]]), axis=0)

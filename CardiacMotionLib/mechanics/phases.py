@@ -39,7 +39,7 @@ def find_phases(
     """`cavity` is its size by row, NaN where the wall was lost. The last three are the user's choices."""
     start, stop = _row(motion, end_diastole, "End-diastole"), _row(motion, end_systole, "End-systole")
     rows = np.arange(len(motion.frames))
-    beats = _whole_beats(motion, cavity) if motion.coverage == "several" else []
+    beats = _whole_beats(motion, cavity)
     if beat is not None and not 0 <= beat < max(len(beats), 1):
         have = f"beats 0 to {len(beats) - 1}" if len(beats) > 1 else "only beat 0"
         raise InputError(f"There is no beat {beat}: the frames hold {have}.")
@@ -93,11 +93,15 @@ def _largest(values: np.ndarray) -> int:
 
 
 def _whole_beats(motion: Motion, cavity: np.ndarray | None) -> list[tuple[int, int]]:
-    """The rows of each end-diastole and the next."""
+    """The rows of each end-diastole and the next; none unless the frames hold several beats."""
     repeats = [motion.row(frame) for frame in motion.repeats]
-    if cavity is None or len(repeats) < 2:
+    if cavity is None:
         return list(pairwise(repeats))
-    period = float(np.median(np.diff(repeats)))
+    # The images of irregular beats may not repeat, but the cavity still fills between them.
+    spacings = np.diff(repeats if len(repeats) > 1 else _ejections(cavity))
+    if motion.coverage == "whole" or not len(spacings):
+        return []
+    period = float(np.median(spacings))
     sizes = np.nan_to_num(cavity, nan=np.nanmin(cavity))
     tops = np.flatnonzero(
         sizes == ndimage.maximum_filter1d(sizes, 2 * round(0.6 * period) + 1, mode="nearest")
@@ -108,6 +112,16 @@ def _whole_beats(motion: Motion, cavity: np.ndarray | None) -> list[tuple[int, i
     ]
     beats = [(int(first), int(last)) for first, last in pairwise(tops) if last - first > 0.6 * period]
     return beats or list(pairwise([int(tops[0]), min(int(tops[0] + period), len(sizes) - 1)]))
+
+
+def _ejections(cavity: np.ndarray) -> np.ndarray:
+    """The rows at which the cavity, having been nearly full, is first nearly empty."""
+    least, most = np.nanmin(cavity), np.nanmax(cavity)
+    if least > 0.9 * most:
+        return np.array([], int)
+    fill = (cavity - least) / (most - least)
+    clear = np.flatnonzero(np.abs(fill - 0.5) > 0.2)
+    return clear[1:][np.diff(np.sign(fill[clear] - 0.5)) < 0]
 
 
 def _chosen_beat(motion: Motion, beats: list[tuple[int, int]], start: int | None, stop: int | None) -> int:

@@ -62,24 +62,46 @@ def fit_shell(mask: Mask, towards_apex: np.ndarray | None = None) -> Shell:
     if pole is None:
         raise NoVentricle(CLOSED)
     chart = Chart.of(tissue, pole, flat=flat)
-    rough = Surface.fit(chart, _some(drawn.positions()), 30 * _STIFFNESS)
+    _check_one_cavity(wall, Axis.along(chart.centre, pole), tissue)
 
     places, outward, steps = _boundary(drawn)
-    normals = rough.normals(places)
     # An edge within a thick slice shows the way it faces only in that slice.
     sharpness = np.minimum(length(steps)[:, None] / drawn.grid.spacing, 1) ** 2
-    facing = dot(*(unit(vectors @ drawn.grid.direction * sharpness) for vectors in (outward, normals)))
+
+    def sides_by(guide: Surface) -> tuple[np.ndarray, np.ndarray]:
+        directions = (
+            unit(each @ drawn.grid.direction * sharpness) for each in (outward, guide.normals(places))
+        )
+        facing = dot(*directions)
+        if min(np.mean(facing < -_FACING), np.mean(facing > _FACING)) < 0.08:
+            raise NoVentricle("it does not surround a cavity")
+        return facing < -_FACING, facing > _FACING
+
+    # A surface through all voxels curls in where a thick wall is cut; one through its lining does not.
+    lining = sides_by(Surface.fit(chart, _some(drawn.positions()), 30 * _STIFFNESS))[0]
+    guide = Surface.fit(chart, places[lining], 100 * _STIFFNESS)
     # A boundary lies anywhere between two voxels: across thick slices it says little.
-    weights = 1 / (dot(steps, normals) ** 2 + drawn.grid.spacing.min() ** 2) ** 2
-    # Nor may the surface follow the steps from one slice to the next.
+    weights = 1 / (dot(steps, guide.normals(places)) ** 2 + drawn.grid.spacing.min() ** 2) ** 2
+    # Nor may the surface follow the steps between slices, or those of a single line of pixels.
     coarseness = length(steps).max() / length(tissue - chart.centre).mean()
-    stiffness = _STIFFNESS * max(coarseness / 0.12, 1) ** 2
-    sides = (facing < -_FACING, facing > _FACING)
-    if min(side.mean() for side in sides) < 0.08:
-        raise NoVentricle("it does not surround a cavity")
-    inner, outer = (Surface.fit(chart, places[side], stiffness, weights[side], robust=True) for side in sides)
+    stiffness = _STIFFNESS * max(coarseness / 0.12, 1) ** 2 * (10 if flat else 1)
+    inner, outer = (
+        Surface.fit(chart, places[side], stiffness, weights[side], robust=True) for side in sides_by(guide)
+    )
     _check_explains(inner, outer, drawn)
     return Shell(inner, outer, wall, towards_apex, open_apex)
+
+
+def _check_one_cavity(wall: Mask, axis: Axis, tissue: np.ndarray) -> None:
+    heights = [0.0] if wall.grid.is_plane else np.quantile(axis.height(tissue), np.linspace(0.2, 0.7, 6))
+    across = np.linspace(-1.1, 1.1, 120) * axis.radius(tissue).max()
+    divided = []
+    for height in heights:
+        plane = axis.origin + np.stack(np.broadcast_arrays(across, across[:, None], height), -1) @ axis.frame
+        holes = np.sort(np.bincount(ndimage.label(~wall.contains(plane))[0].ravel())[2:])  # 1 is the outside
+        divided.append(len(holes) > 1 and holes[-2] > 0.15 * holes[-1])
+    if np.mean(divided) >= 0.5:
+        raise NoVentricle("it surrounds more than one cavity (choose the left ventricle's label alone)")
 
 
 def _check_explains(inner: Surface, outer: Surface, mask: Mask) -> None:

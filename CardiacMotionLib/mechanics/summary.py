@@ -21,7 +21,6 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         return np.nan if curve is None else float(curve[row])
 
     twist, volume, area = measured.twist_deg, measured.volume_ml, measured.cavity_area_cm2
-    marks = options.landmarks
     summary = {
         "format_version": FORMAT_VERSION,
         "shape": measured.shape,
@@ -51,8 +50,7 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         "strain": {component: _details(measured, component) for component in GLOBAL_NAMES},
         "not_measured": measured.missing,
         "notes": measured.notes,
-        "options": vars(options)
-        | {"landmarks": marks and dict(zip(marks.labels, marks.positions.tolist(), strict=True))},
+        "options": options.plain(),
     }
     return _plain(summary)
 

@@ -67,16 +67,18 @@ class Surface:
         weights: np.ndarray | None = None,
         *,
         robust: bool = False,
+        from_chart: bool = False,
     ) -> "Surface":
         """The ellipsoid nearest `points` [n, 3], bent to them like a thin plate.
 
         Where there are none, it goes on like that ellipsoid. If `robust`, outliers count for little.
+        If `from_chart`, the ellipsoid is the one that the chart makes the unit sphere.
         """
         places, radii = chart.locate(points)
         design = basis(_LATTICE, places)
         trust = given = np.ones(len(points)) if weights is None else weights
         for _ in range(3 if robust else 1):
-            prior = _ellipsoid(_directions(places) * np.exp(radii)[:, None], trust)
+            prior = np.zeros(_SIDE**2) if from_chart else _ellipsoid(places, radii, trust)
             weighted = sparse.csr_array(design.T * (trust / trust.sum()))
             upper = sparse.triu(weighted @ design + stiffness * _bending(), format="coo")
             bands = np.zeros((_BANDS + 1, _SIDE**2))
@@ -132,8 +134,9 @@ def _directions(places: np.ndarray) -> np.ndarray:
     return Axis(np.zeros(3), np.eye(3)).rays(length(places), np.arctan2(places[..., 1], places[..., 0]))
 
 
-def _ellipsoid(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The coefficients of the quadric xᵀAx + bᵀx = 1 nearest `points`, closed if it is a tube or a cone."""
+def _ellipsoid(places: np.ndarray, log_radii: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The coefficients of the quadric xᵀAx + bᵀx = 1 nearest points, closed if it is a tube or a cone."""
+    points = _directions(places) * np.exp(log_radii)[:, None]
     terms = np.column_stack([np.einsum("ni,nj->nij", points, points).reshape(-1, 9), points])
     scale = np.sqrt(weights)
     solution = np.linalg.lstsq(terms * scale[:, None], scale, rcond=1e-4)[0]

@@ -11,7 +11,6 @@ from ..mechanics.measure import measure
 from ..mechanics.measurements import Measurements, Options
 from ..model.cine import Cine
 from ..model.errors import InputError
-from ..model.points import Points
 from .meshes import write_meshes
 from .page import render_page
 from .tables import TABLES
@@ -42,10 +41,7 @@ def read_options(folder: str | Path) -> dict[str, Any] | None:
     """The keyword arguments of `measure` that a folder was last measured with; None if it never was."""
     path = Path(folder) / "summary.json"
     try:
-        options = json.loads(path.read_bytes())["options"]
-        marks = options["landmarks"]
-        options |= {"landmarks": marks and Points(tuple(marks), list(marks.values()))}  # type: ignore[arg-type]
-        return vars(Options(**options))
+        return vars(Options.of_summary(json.loads(path.read_bytes())))
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:

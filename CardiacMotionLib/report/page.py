@@ -111,10 +111,9 @@ def _points(measured: Measurements) -> dict[str, Any]:
         for title, (values, unit) in curves.items()
         if np.isfinite(values).any()
     }
-    points = followed_points(measured.motion)
-    neighbours = [measured.pairs(points, (points.labels[a], points.labels[b])) for a, b in pairwise(chosen)]
-    if neighbours:
-        strains = {f"{place}–{place + 1}": pair.strain_pct[:, 0] for place, pair in enumerate(neighbours, 1)}
+    if neighbours := list(pairwise(paths.labels[point] for point in chosen)):
+        pairs = measured.pairs(*neighbours, points=followed_points(measured.motion))
+        strains = {f"{place}–{place + 1}": curve for place, curve in enumerate(pairs.strain_pct.T, 1)}
         plots["Strain between consecutive points"] = lines_plot(measured, strains, "%")
     return {"points": rows, "point_count": len(paths.labels), "point_plots": plots}
 

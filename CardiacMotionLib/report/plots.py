@@ -93,8 +93,6 @@ def _draw(axes: "Axes", measured: Measurements, curve: np.ndarray, name: str, hu
 def _with_legend(figure: "Figure") -> "Figure":
     lines, names = figure.axes[0].get_legend_handles_labels()
     entries = dict(zip(names, lines, strict=True))
-    figure.legend(
-        entries.values(), entries, loc="lower center", ncols=4, fontsize=8, frameon=False, handlelength=1.1,
-        columnspacing=1.1, borderpad=0,
-    )  # fmt: skip
+    layout = {"ncols": len(entries), "handlelength": 1, "handletextpad": 0.5, "columnspacing": 1}
+    figure.legend(entries.values(), entries, loc="lower center", fontsize=8, frameon=False, **layout)
     return figure

@@ -20,7 +20,8 @@ def colours(component: str, strain_pct: Any) -> np.ndarray:
     from matplotlib import colormaps
 
     scale = colormaps["RdBu_r" if component == "radial" else "RdBu"].with_extremes(bad=GREY)
-    return scale(np.asarray(strain_pct) / (2 * LIMITS_PCT[component]) + 0.5)
+    # Its ends are too dark to show on an image.
+    return scale(0.5 + 0.42 * np.clip(np.asarray(strain_pct) / LIMITS_PCT[component], -1, 1))
 
 
 def number(value: float | None, decimals: int = 1) -> str:

@@ -72,7 +72,7 @@ def ventricle_table(measured: Measurements) -> Table:
 
 def pair_table(measured: Measurements) -> Table:
     """Distance and strain between the points of trajectories.csv, one row for each pair and frame."""
-    pairs = measured.pairs(followed_points(measured.motion))
+    pairs = measured.pairs(points=followed_points(measured.motion))
     columns = ["label_a", "label_b", "frame", "time_ms", "distance_mm", "strain_pct", "reliable", "measure"]
     instants = _by_frame(measured, (), [])
     cells = zip(
