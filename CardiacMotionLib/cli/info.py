@@ -31,6 +31,7 @@ def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     elif not as_json:
         for number, view in enumerate(found.views, 1):
             click.echo(f"View {number}: {describe_view(view)}")
-    click.echo(left_out, nl=False, err=as_json)
+    if not (as_json and faults):
+        click.echo(left_out, nl=False, err=as_json)
     if faults:
         raise InputError("\n".join(faults))

@@ -6,7 +6,7 @@ from .slices import Slice
 
 _TAG_CYCLES_PER_MM = 1 / 16  # tags are finer than this, and anatomy mostly coarser
 _TAG_AMPLITUDE = 0.06
-_SAME_ANATOMY = 0.7
+_SAME_ANATOMY = 0.2  # low, as blood is bright in cine and dark in tagged images
 
 
 def are_repeats(a: Slice, b: Slice) -> bool:

@@ -12,6 +12,7 @@ from .formats import open_image
 from .labels import Label, Segment, choose_segments, is_myocardium
 
 _MOST_LABELS = 200
+_WRITTEN_SUFFIXES = (".nrrd", ".nii", ".nii.gz", ".mha")
 
 
 def read_mask(path: AnyPath, label: Label = None) -> Mask:
@@ -47,13 +48,12 @@ def write_mask(mask: Mask, path: AnyPath) -> None:
 
     from .itk import to_image
 
+    if not str(path).endswith(_WRITTEN_SUFFIXES):
+        raise InputError(f"{path} cannot be written. End its name in one of {', '.join(_WRITTEN_SUFFIXES)}.")
     try:
         sitk.WriteImage(to_image(mask.voxels.astype(np.uint8), mask.grid), str(path), useCompression=True)
     except RuntimeError as error:
-        raise InputError(
-            f"{path} cannot be written. Give a name that ends in .nrrd, .nii.gz or .mha, in a folder"
-            " that exists and has room."
-        ) from error
+        raise InputError(f"{path} cannot be written. Choose a folder that exists and has room.") from error
 
 
 def _named_segments(fields: dict[str, str]) -> list[Segment]:

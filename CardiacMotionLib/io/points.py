@@ -98,16 +98,16 @@ def _read_markups(path: Path) -> _Placed:
 
 def _read_fcsv(path: Path) -> _Placed:
     text = read_text(path, "a markups file")
-    header = dict(re.findall(r'^"?# *([\w ]+?) *= *(.*?)[",; \t]*$', text, re.MULTILINE))
-    signs = _signs_to_lps(path, header.get("CoordinateSystem", "RAS"))
-    delimiter = next((mark for mark in ";\t" if mark in header.get("columns", "")), ",")
-    label_column = 11 if "Markups fiducial file version" in header else 0  # Slicer 3 had no version
+    comments = re.findall(r'^[ "]*#(.*?)=[^\S\n]*(\w*)(.?)', text, re.MULTILINE)
+    header = {"".join(name.split()).casefold(): (word, after) for name, word, after in comments}
+    signs = _signs_to_lps(path, header.get("coordinatesystem", ["RAS"])[0])
+    delimiter = next((mark for mark in ";\t" if mark in header.get("columns", ())), ",")
     placed = []
-    for line, cells in split_records(re.sub(r'^"?#.*', "", text, flags=re.MULTILINE), delimiter):
+    for line, cells in split_records(re.sub(r'^[ "]*#.*', "", text, flags=re.MULTILINE), delimiter):
         row = Row(path, line, dict(zip("xyz", cells[1:], strict=False)), frozenset())
         status = cells[14] if len(cells) > 14 else ""
         if status in ("", "2") and any(row.cells.values()):
-            label = cells[label_column] if len(cells) > label_column else ""
+            label = cells[11 if len(cells) > 11 else 0]  # Slicer 3 wrote six columns
             placed.append((label, np.multiply([row.number(axis) for axis in "xyz"], signs)))
     return placed
 
@@ -116,4 +116,9 @@ def _read_csv(path: Path) -> _Placed:
     rows = read_position_table(path)
     if len({row["frame"] for row, _ in rows}) > 1:
         raise InputError(f"{path} holds points of several frames. Keep only the reference frame's rows.")
-    return [(row["label"] or row["name"], position) for row, position in rows]
+    labels = [row["label"] or row["name"] for row, _ in rows]
+    if len(rows) > 1 and labels[-1].casefold().rstrip(":") in ("total", "sum", "mean", "average"):
+        raise InputError(
+            f"{path}, line {rows[-1][0].line}: {labels[-1]!r} sums up other rows. Remove or rename it."
+        )
+    return [(label, position) for label, (_, position) in zip(labels, rows, strict=True)]

@@ -82,12 +82,10 @@ class Slice:
             return f"between the numbers {before:g} and {after:g}"
         return f"between {before:g} and {after:g} ms"
 
-    def check(self, stack: Sequence["Slice"], frame_counts: set[int]) -> None:
-        """Sets `fault`, judging by the slices parallel to it and by the frame counts of the whole study."""
+    def check(self, stack: Sequence["Slice"], study: Sequence["Slice"]) -> None:
+        """Sets `fault`, judging by the slices parallel to it and by all those of the study."""
         where = f"{self.name}: the slice at {self.place}"
-        fuller = [other.frame_count for other in stack if self._lacks_phases_of(other)]
-        if self.first.stated_phases > self.frame_count and self.first.stated_phases in frame_counts:
-            fuller.append(self.first.stated_phases)
+        fuller = self._frames_due(stack, study)
         # Parallel slices with as many frames show that a jump in the numbering is no missing phase.
         gap = self.gap if self.times_ms is not None or fuller or len(stack) == 1 else ""
         if unreadable := [frame.fault for frame in self.frames if frame.fault]:
@@ -97,17 +95,28 @@ class Slice:
         elif gap or fuller:
             self.fault = (
                 f"{where} is missing a phase: "
-                + (f"there is a gap {gap}" if gap else f"it has {self.frame_count} frames of {fuller[0]}")
+                + (f"there is a gap {gap}" if gap else f"it has {self.frame_count} frames of {fuller}")
                 + ". Copy or export the whole series again, or remove that slice's files."
             )
 
-    def _lacks_phases_of(self, other: "Slice") -> bool:
-        """Rather than having been acquired with fewer."""
-        if other.frame_count <= self.frame_count:
-            return False
-        if self.times_ms is None or other.times_ms is None:
-            return True
-        return bool(self.times_ms[0] - other.times_ms[0] > 0.75 * np.diff(self.times_ms).min())
+    def _frames_due(self, stack: Sequence["Slice"], study: Sequence["Slice"]) -> int:
+        """How many frames it should have, if it lacks some rather than having been acquired with fewer."""
+        count, stated = self.frame_count, self.first.stated_phases
+        if stated > count and any(other.frame_count == stated for other in study):
+            return stated
+        counts = [other.frame_count for other in stack]
+        if self.times_ms is None:
+            return max(counts) if max(counts) > count else 0
+        if stated == count:
+            return 0
+        one_step_earlier = self.times_ms[0] - 0.75 * np.diff(self.times_ms).min()
+        lacks_first = any(
+            other.frame_count == count + 1
+            and other.times_ms is not None
+            and other.times_ms[0] < one_step_earlier
+            for other in study
+        )
+        return count + 1 if lacks_first or counts.count(count + 1) > counts.count(count) else 0
 
 
 def acquisitions(frames: Sequence[Frame]) -> list[Slice]:

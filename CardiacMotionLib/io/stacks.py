@@ -29,7 +29,8 @@ def group_frames(frames: Iterable[Frame]) -> Survey:
     alike = group_by(frames, lambda frame: (frame.contrast, frame.grid.size))
     families = [family for group in alike for family in _by_orientation(group)]
     stacks = [stack for family in families for stack in _stacks(family, survey)]
-    timed_counts = {each.frame_count for stack in stacks for each in stack if each.times_ms is not None}
+    study = [each for stack in stacks for each in stack]
+    timed_counts = {each.frame_count for each in study if each.times_ms is not None}
     kept = []
     for stack in stacks:
         if timed_counts and all(s.times_ms is None and s.frame_count not in timed_counts for s in stack):
@@ -41,7 +42,7 @@ def group_frames(frames: Iterable[Frame]) -> Survey:
     kept.sort(key=lambda stack: (-len(stack), -stack[0].frame_count, min(s.first.acquired for s in stack)))
     for stack in kept:
         for each in stack:
-            each.check(stack, timed_counts)
+            each.check(stack, study)
         survey.views += _views(stack)
     return survey
 

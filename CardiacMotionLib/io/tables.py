@@ -64,18 +64,20 @@ def read_table(path: AnyPath, *layouts: Sequence[str]) -> list[Row]:
 def split_records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The line number and the trimmed cells of each row that is not empty."""
     reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     for cells in reader:
         trimmed = [cell.strip() for cell in cells]
         if any(trimmed):
-            yield reader.line_num, trimmed
+            yield line, trimmed
+        line = reader.line_num + 1
 
 
 def write_table(path: AnyPath, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """None and NaN become empty cells. Text that a spreadsheet would run gets a leading apostrophe."""
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerow(map(safe_cell, columns))
+        writer.writerows(map(safe_cell, row) for row in rows)
 
 
 def _column_name(cell: str) -> str:
@@ -89,6 +91,12 @@ def _rows(path: Path, header: list[str], records: list[tuple[int, list[str]]], d
     marks = _decimal_marks((cell for _, cells in records for cell in cells), delimiter)
     rows = []
     for line, cells in records:
+        if any(
+            re.search(rf"\n([^\n{delimiter}]*{delimiter}){{{max(width - 1, 2)}}}", cell) for cell in cells
+        ):
+            raise InputError(
+                f"{path}, line {line}: a quote is not closed, and takes in later rows. Remove it."
+            )
         if any(cells[width:]):
             raise InputError(
                 f"{path}, line {line}: there are more cells than the header has columns. Name every column,"
@@ -108,7 +116,7 @@ def _decimal_marks(cells: Iterable[str], delimiter: str) -> frozenset[str]:
     return marks or frozenset("." if delimiter == "," else "")
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     if isinstance(value, str):
         return "'" + value if _FORMULA.match(value) else value
     return None if isinstance(value, float | np.floating) and not math.isfinite(value) else value

@@ -13,7 +13,9 @@ from .errors import InputError
 _STEP_MS = (1.5, 400.0)  # narrower than a factor of 1000, so a step's size tells seconds from milliseconds
 _MILLISECONDS = {"s": 1e3, "ms": 1.0, "us": 1e-3}
 _WHOLE_CYCLE_SHARE, _PARTIAL_CYCLE_SHARE = 0.95, 0.8
-_SHORTEST_CYCLE_MS = 400.0
+# Where no R-R interval is stated: the shortest span taken for a cycle, and how far heart rates may differ.
+# Equal frame counts themselves speak for one retrospective protocol, so they get more room.
+_CYCLES_OF_EQUAL_COUNTS, _CYCLES_OF_OTHER_COUNTS = (400.0, 1.6), (600.0, 1.35)
 _STILL_AFTER_TRIGGER_MS = 60.0  # the wall hardly moves before ejection begins
 _SAME_FRAME = 0.1
 
@@ -121,8 +123,9 @@ def _cover_whole_cycles(view: Timed, other: Timed) -> bool:
     if min(shares, default=1) < _PARTIAL_CYCLE_SHARE:
         return False
     shorter, longer = sorted([_duration(view.times_ms), _duration(other.times_ms)])
-    heart_rates_apart = 1.6 if view.frame_count == other.frame_count else 1.35
-    return _SHORTEST_CYCLE_MS <= longer <= heart_rates_apart * shorter
+    equal_counts = view.frame_count == other.frame_count
+    shortest_ms, ratio = _CYCLES_OF_EQUAL_COUNTS if equal_counts else _CYCLES_OF_OTHER_COUNTS
+    return shortest_ms <= longer <= ratio * shorter
 
 
 def _step(times: np.ndarray) -> float:

@@ -78,7 +78,9 @@ def _frame(
         phase=number("TemporalPositionIndex", "TemporalPositionIdentifier") or 0,
         name=str(header.path),
         series=(text("SeriesInstanceUID"), series_number),
-        series_name=f"{header.path.parent} (series {series_number:.0f})",
+        series_name=str(header.path)
+        if header.per_frame
+        else f"{header.path.parent} (series {series_number:.0f})",
         contrast=(
             _image_type(attributes)[2:3],
             re.sub(r"_?\d+$", "", text("SequenceName")),  # without the number of k-space segments

@@ -10,7 +10,7 @@ from pydicom.uid import UID
 from ...model.errors import InputError
 from ..files import reading
 from ..slices import Frame, group_by
-from ..source import Source, Survey
+from ..source import Survey
 from ..stacks import group_frames
 from . import echo, mri
 from .header import Header, read_header
@@ -42,7 +42,9 @@ def survey_dicom(paths: Sequence[Path], named: set[Path]) -> Survey:
         strays = [loop for loop in loops if survey.views and Path(loop.name) not in named]
         survey.leave_out([loop.name for loop in strays], "is a loop of another kind than the MRI beside it.")
         survey.views += [loop for loop in loops if loop not in strays]
-        _check_one_subject(survey.views, headers)
+        replaced = {each.name for each in survey.left_out if each.replaced}
+        names = replaced.union(*(view.origins for view in survey.views))
+        _check_one_subject([headers[name] for name in sorted(names)])
     if damaged:
         note = f"Damaged DICOM files were left out ({damaged}); 'cardiacmotion info' lists them."
         survey.views = [replace(view, notes=(*view.notes, note)) for view in survey.views]
@@ -90,8 +92,7 @@ def _cine_frames(frames: list[Frame], headers: _Headers, survey: Survey) -> list
     return kept
 
 
-def _check_one_subject(views: Sequence[Source], headers: _Headers) -> None:
-    used = [headers[name] for name in sorted({name for view in views for name in view.origins})]
+def _check_one_subject(used: list[Header]) -> None:
     for keyword in ("PatientID", "PatientName"):
         if differing := _differing(used, keyword):
             raise InputError(
