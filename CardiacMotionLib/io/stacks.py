@@ -67,13 +67,25 @@ def _by_orientation(frames: list[Frame]) -> list[list[Frame]]:
     return [[frame for group in cluster for frame in group] for cluster in _cluster(equal, parallel)]
 
 
+def _by_position(family: list[Frame], normal: np.ndarray) -> list[list[Frame]]:
+    ordered = sorted(family, key=lambda frame: frame.grid.origin @ normal)
+    heights = [frame.grid.origin @ normal for frame in ordered]
+    starts = np.flatnonzero(np.diff(heights) > _SAME_PLACE_MM) + 1
+    levels = (ordered[start:end] for start, end in pairwise([0, *starts, len(ordered)]))
+    return [
+        place
+        for level in levels
+        for place in _cluster(level, lambda a, b: _near(a.grid.origin, b.grid.origin))
+    ]
+
+
 def _stacks(family: list[Frame], survey: Survey) -> list[list[Slice]]:
     """The cines among parallel frames, as stacks of one kind of image, each sorted along the normal."""
-    equal = group_by(family, lambda frame: frame.grid.origin.tobytes())
+    normal = family[0].grid.normal
     stacks: list[list[Slice]] = []
     places = []
-    for place in _cluster(equal, lambda a, b: _near(a[0].grid.origin, b[0].grid.origin)):
-        found = acquisitions([frame for group in place for frame in group])
+    for place in _by_position(family, normal):
+        found = acquisitions(place)
         stills = [each for each in found if each.frame_count == 1]
         survey.leave_out(_names(stills), "has one frame only at its position, as a scout has.")
         kinds = _cluster([each for each in found if each.frame_count > 1], are_repeats)
@@ -87,7 +99,6 @@ def _stacks(family: list[Frame], survey: Survey) -> list[list[Slice]]:
             else:
                 free.remove(stack)
                 stack.append(each)
-    normal = family[0].grid.normal
     return [sorted(stack, key=lambda each: each.grid.origin @ normal) for stack in stacks]
 
 

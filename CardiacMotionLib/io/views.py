@@ -100,6 +100,8 @@ def _refuse(path: Path, files: set[str], found: Survey) -> None:
 def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -> Source:
     if frame_time_ms is not None:
         view = replace(view, times_ms=np.arange(view.frame_count) * float(frame_time_ms), cycle_ms=None)
+    if spacing is not None and view.slice_thickness_mm:
+        raise InputError(f"{view.name} states where its slices lie, so --spacing cannot apply. Omit it.")
     axes = 2 if view.grid.is_plane else 3
     given = np.ravel([] if spacing is None else spacing)
     given = np.repeat(given, axes) if len(given) == 1 else given

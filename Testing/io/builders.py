@@ -155,7 +155,8 @@ def with_pillow(dataset, syntax, **options):
 def as_jpeg_lossless(dataset, folder):
     writer = sitk.ImageFileWriter()
     writer.SetImageIO("GDCMImageIO")
-    writer.Execute(sitk.GetImageFromArray(dataset.pixel_array), str(folder / "j.dcm"), True, -1)
+    writer.SetFileName(str(folder / "j.dcm"))
+    writer.UseCompressionOn()
     writer.SetCompressor("JPEG")
     writer.Execute(sitk.GetImageFromArray(dataset.pixel_array))
     compressed = pydicom.dcmread(folder / "j.dcm")

@@ -15,15 +15,27 @@ from CardiacMotionLib.io import folders, limits
 from CardiacMotionLib.io.points import labelled_points
 from Testing.io import builders as build
 
-KINDS = ["nii", "nii.gz", "nrrd", "gzip.nrrd", "mha", "loop.dcm", "jpeg.dcm", "philips.dcm", "enhanced.dcm"]
+KINDS = [
+    "nii",
+    "nii.gz",
+    "nrrd",
+    "mha",
+    "gzip.nrrd",
+    "zlib.mha",
+    "loop.dcm",
+    "jpeg.dcm",
+    "philips.dcm",
+    "enhanced.dcm",
+]
 
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory, volume_loop, flat_loop, mri):
     folder = tmp_path_factory.mktemp("sound")
-    for kind in KINDS[:5]:
+    for kind in KINDS[:4]:
         build.save_4d(volume_loop, folder / f"a.{kind}")
-    sitk.WriteImage(sitk.ReadImage(folder / "a.nrrd"), folder / "a.gzip.nrrd", useCompression=True)
+    for kind in ("gzip.nrrd", "zlib.mha"):
+        sitk.WriteImage(sitk.ReadImage(folder / "a.nrrd"), folder / f"a.{kind}", useCompression=True)
     build.save(build.echo_loop(flat_loop), folder / "a.loop.dcm")
     jpeg = build.with_pillow(build.echo_loop(flat_loop), uid.JPEGBaseline8Bit, format="JPEG")
     build.save(jpeg, folder / "a.jpeg.dcm")
@@ -62,7 +74,7 @@ def test_a_corrupted_header_gives_a_view_or_a_message(sound, kind, seed):
     assert f"b.{kind}" in message
 
 
-@pytest.mark.parametrize("kind", ["nii.gz", "gzip.nrrd"])
+@pytest.mark.parametrize("kind", ["nii.gz", "gzip.nrrd", "zlib.mha"])
 def test_corrupted_compressed_voxels_are_refused(sound, kind):
     content = bytearray(sound[kind].read_bytes())
     content[-2000] ^= 1

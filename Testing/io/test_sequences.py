@@ -28,9 +28,7 @@ def save_frames(view, folder, name="f{}.nrrd", numbers=(1, 2, 3, 10, 11, 12)):
 def test_4d_files_in_seconds_milliseconds_or_frames(volume_loop, tmp_path, suffix, step, handedness):
     grid = volume_loop.grid
     view = replace(volume_loop, grid=replace(grid, direction=grid.direction * (1, 1, handedness)))
-    views = read_views(
-        save_4d(view, tmp_path / f"cœur 1.{suffix}".replace("œ", "oe" if "h" in suffix else "œ"), step)
-    )
+    views = read_views(save_4d(view, tmp_path / f"cœur 1.{suffix}", step))
     assert_same(views, [view], times=step != 1)
     assert (views[0].times_ms is None) == (step == 1)
 
@@ -110,11 +108,19 @@ def test_a_multivolume_in_centimetres(volume_loop, tmp_path):
     assert_same(read_views(path), [volume_loop])
 
 
-def test_a_colour_sequence(flat_loop, tmp_path):
+@pytest.mark.parametrize("kind", ["RGB-color", "vector"])
+def test_a_colour_sequence_as_slicer_saves_it(flat_loop, tmp_path, kind):
     colours = np.repeat(flat_loop.voxels[..., None], 3, axis=-1)
-    kinds = "kinds: RGB-color domain domain domain list"
-    path = save_nrrd(tmp_path / "a.seq.nrrd", colours, flat_loop.grid, kinds, axes="cxyzt")
-    assert_same(read_views(path, frame_time_ms=40), [flat_loop])
+    fields = f"kinds: {kind} domain domain domain list", "axis 3 index values:=0 40 80 120 160 200"
+    path = save_nrrd(tmp_path / "a.seq.nrrd", colours, flat_loop.grid, *fields, axes="cxyzt")
+    assert_same(read_views(path), [flat_loop])
+
+
+def test_metaimage_without_a_spacing_needs_one(volume_loop, tmp_path):
+    path = save_4d(volume_loop, tmp_path / "a.mha")
+    path.write_bytes(path.read_bytes().replace(b"ElementSpacing", b"Remark"))
+    with pytest.raises(InputError, match="--spacing"):
+        read_views(path)
 
 
 def test_a_bare_array_needs_its_spacing_and_time_axis(volume_loop, tmp_path):

@@ -16,7 +16,7 @@ _CENTIMETRES, _TWO_DIMENSIONAL, _TISSUE = 3, 1, 1  # codes of PS3.3 C.8.5.5.1
 
 
 def is_cartesian(header: Header) -> bool:
-    return header.text("SOPClassUID") == _PHILIPS_CARTESIAN or header.get(PHILIPS_SLICES) is not None
+    return header.text("SOPClassUID") == _PHILIPS_CARTESIAN or bool(header.values(PHILIPS_SLICES))
 
 
 def read_loop(header: Header) -> Source:
@@ -44,7 +44,7 @@ def read_loop(header: Header) -> Source:
 
 def _private_number(header: Header, tag: int, dtype: str) -> float:
     """In a file with implicit value types, private values are bare bytes."""
-    value = header.get(tag)
+    value = (*header.values(tag), None)[0]
     return float(np.frombuffer(value, dtype)[0]) if isinstance(value, bytes) else header.number(tag) or 0
 
 

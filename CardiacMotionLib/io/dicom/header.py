@@ -30,7 +30,7 @@ _KEYWORDS = """SOPClassUID SOPInstanceUID Modality Manufacturer ImageType Patien
     SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PixelData""".split()
 _FUNCTIONAL_GROUPS = """PlanePositionSequence PlaneOrientationSequence PixelMeasuresSequence
     FrameContentSequence CardiacSynchronizationSequence MRImageFrameTypeSequence
-    PixelValueTransformationSequence MREchoSequence""".split()
+    PixelValueTransformationSequence MREchoSequence UnassignedPerFrameConvertedAttributesSequence""".split()
 PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT = 0x30011001, 0x30011003, 0x0043102F
 _TAGS = [
     *map(Tag, PIXEL_KEYWORDS + _KEYWORDS),
@@ -46,20 +46,15 @@ class Attributes:
     elements: MutableMapping[int, Any]
     dataset: pydicom.Dataset
 
-    def get(self, key: str | int) -> Any:
-        element = self.elements.get(_tag(key))
-        if isinstance(element, RawDataElement):
-            if element.value is None and element.length:
-                with suppress(Exception):
-                    return self.dataset[element.tag].value
-            return _convert(element._replace(value_tell=0))
-        return None if element is None else element.value
-
-    def values(self, key: str | int) -> list[Any]:
-        value = self.get(key)
-        if value is None or value == "":
-            return []
-        return list(value) if isinstance(value, MultiValue | list) else [value]
+    def values(self, key: str | int) -> tuple[Any, ...]:
+        tag = _tag(key)
+        element = self.elements.get(tag)
+        if not isinstance(element, RawDataElement):
+            return () if element is None else _as_tuple(element.value)
+        if element.value is None and element.length:
+            with suppress(Exception):
+                return _as_tuple(self.dataset[tag].value)
+        return _convert(tag, element.VR, element.value or b"", element.is_little_endian)
 
     def text(self, key: str | int) -> str:
         return "\\".join(map(str, self.values(key)))
@@ -132,9 +127,16 @@ def _tag(key: str | int) -> int:
 
 
 @lru_cache(4096)
-def _convert(element: RawDataElement) -> Any:
+def _convert(tag: int, vr: str | None, value: bytes, is_little_endian: bool) -> tuple[Any, ...]:
     """Most values repeat from file to file, and converting one costs more than reading it."""
     try:
-        return convert_raw_data_element(element).value
+        raw = RawDataElement(Tag(tag), vr, len(value), value, 0, vr is None, is_little_endian)
+        return _as_tuple(convert_raw_data_element(raw).value)
     except Exception:
-        return None
+        return ()
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, MultiValue | list):
+        return tuple(value)
+    return () if value is None or value == "" else (value,)

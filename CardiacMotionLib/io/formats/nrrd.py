@@ -45,6 +45,8 @@ def open_nrrd(path: Path) -> ImageFile:
     placed = [axis for axis, step in enumerate(steps) if len(step)] or range(len(sizes))
     spatial = [axis for axis in placed if kinds[axis] in _SPATIAL_KINDS][:3]
     colour = [axis for axis, kind in enumerate(kinds) if kind in _COLOUR_KINDS]
+    if not colour and len(sizes) == 5 and (kinds[0], sizes[0]) == ("vector", 3):  # as Slicer may save RGB
+        colour = [0]
     temporal = [axis for axis in range(len(sizes)) if axis not in spatial + colour]
     if len(spatial) < 2 or sum(sizes[axis] > 1 for axis in temporal) > 1:
         raise InputError(f"{path} has axes of sizes {sizes}. Save it with 2 or 3 in space and one in time.")
@@ -121,7 +123,7 @@ def _times(fields: dict[str, str], axis: int, count: int, step: np.ndarray) -> t
     if listed := fields.get("MultiVolume.FrameLabels"):
         index_name = fields.get("MultiVolume.FrameIdentifyingDICOMTagName", "")
         values, unit = listed.split(","), fields.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "")
-    elif listed := fields.get(f"axis {axis} index values"):
+    elif listed := fields.get(f"axis {min(axis, 3)} index values"):
         index_name, values = _per_axis(fields, "labels")[axis], unquote(listed).split()
     elif len(step) == 4:
         return np.arange(count) * step[3], _per_axis(fields, "space units")[3]

@@ -180,8 +180,7 @@ def test_a_missing_phase_is_named(read, series, number, phase, attributes, cause
 
 
 def test_slices_around_a_missing_one_keep_their_places(read, series, mri):
-    below, above = read([*series[:2], series[3]])[::-1]
-    below, above = sorted([below, above], key=lambda view: -view.grid.size[2])
+    below, above = read([*series[:2], series[3]])
     assert_same([below, above], [mri[0].cropped(np.s_[:2, :, :]), mri[0].planes()[3]])
     assert "gap of 20.0 mm" in "".join(below.notes + above.notes)
 
@@ -307,6 +306,11 @@ def test_one_file_of_a_series_is_refused_also_beside_other_views(series, tmp_pat
     save_series(series, tmp_path)
     with pytest.raises(InputError, match=r"3\.dcm has one frame only.*whole DICOM folder"):
         read_views(tmp_path / "series 0", tmp_path / "series 5" / "3.dcm")
+
+
+def test_a_spacing_may_not_move_slices(series, tmp_path):
+    with pytest.raises(InputError, match="--spacing cannot apply"):
+        read_views(save_series(series[:2], tmp_path), spacing=1)
 
 
 def test_real_views_at_differing_heart_rates(data):
