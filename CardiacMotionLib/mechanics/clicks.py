@@ -16,9 +16,9 @@ from .wall import APEX_THICKNESS
 
 _FEWEST_POINTS = 4
 _WIDEST_GAP_DEG = 150
-_STIFFNESS = 4e-3
+_STIFFNESS = 3e-3
 _PRIOR_SHARE = 0.01  # of the clicks' weight: holds the surface to the ellipsoid where there are none
-_FURTHEST = 0.3  # as the logarithm of a ratio of radii: a click further from the ellipsoid is misplaced
+_FURTHEST = 0.4  # as the logarithm of a ratio of radii: a click further from the ellipsoid is misplaced
 
 
 def fit_wall(points: Points, grid: Grid, *, thickness_mm: float = WallSettings.thickness_mm) -> Mask:

@@ -8,8 +8,6 @@ from .wall import MID, Wall
 
 TOPICS = (*COMPONENTS, "segments", "twist", "volume")
 
-_LONG_AXIS = "No view shows motion along the long axis. Add a long-axis view."
-_SHORT_AXIS = "No view shows motion around the long axis. Add short-axis views, or a 3D image."
 _LOST = "Too much of the wall was lost in tracking, or rejected."
 
 
@@ -39,15 +37,17 @@ def _shown(measured: Measurements, component: str) -> bool:
 
 def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
     unseen = {
-        "longitudinal": "The mask is one short-axis slice."
-        if wall.shape == "short-axis section"
-        else _LONG_AXIS,
-        "circumferential": "The mask is one long-axis slice."
-        if wall.shape == "long-axis section"
-        else _SHORT_AXIS,
+        "longitudinal": "No view shows motion along the long axis. Add a long-axis view.",
+        "circumferential": "No view shows motion around the long axis. Add short-axis views, or a 3D image.",
         "radial": "No view shows motion across the wall.",
         "area": "It needs longitudinal and circumferential motion, seen in the same places.",
     }
+    one_slice = f"The mask is one {wall.shape.removesuffix(' section')} slice."
+    if wall.shape != "ventricle":
+        unseen |= {
+            "area": one_slice,
+            "longitudinal" if wall.shape == "short-axis section" else "circumferential": one_slice,
+        }
     reasons = {
         component: _LOST if _shown(measured, component) else why
         for component, why in unseen.items()
@@ -60,7 +60,7 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
             "long-axis section": "To name segments, give the landmark rv_anterior, off the slice.",
         }[wall.shape]
     if wall.shape != "ventricle":
-        reasons["twist"] = reasons["volume"] = f"The mask is one {wall.shape.removesuffix(' section')} slice."
+        reasons["twist"] = reasons["volume"] = one_slice
     else:
         reasons["volume"] = why_no_volume(wall, measured.sectors)
         if not shows_rotation(measured.motion):
@@ -95,10 +95,12 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
             "No view shows the base descending, so the end-systolic volume lacks the long axis's shortening"
             " and the ejection fraction tends to be too low."
         )
+    if motion.tagged and motion.frames[0] > 0 and measured.options.end_diastole is None:
+        notes.append("Tags are laid at end-diastole, but frame 0 was not tracked: strain starts too late.")
     if phases.beat is not None:
         first, last = (motion.frames[row] for row in phases.cycle[[0, -1]])
         notes.append(
-            f"Beat {phases.beat} of {phases.beat_count} whole ones, frames {first} to {last}, was measured."
+            f"The loop holds several beats. Beat {phases.beat}, frames {first} to {last}, was measured."
         )
     elif (
         measured.options.end_systole is None

@@ -23,6 +23,8 @@ class WallMesh:
     """[face, 4]: quadrilaterals that face outward."""
     strain_pct: dict[str, np.ndarray]
     """[frame, vertex] by component; NaN where lost or not measured."""
+    quality: dict[str, np.ndarray]
+    """[frame, vertex]: match, error_mm, and volume_ratio, which is not positive in a fold."""
     segment: np.ndarray
     """[vertex]: the AHA number, or 0 where there is none."""
     reliable: np.ndarray
@@ -47,12 +49,19 @@ def wall_mesh(deformation: Deformation, segments: tuple[Segment, ...], layer: in
         shown = held & np.array([name in segment.observed for segment in segments])[owners]
         strain[name] = np.where(shown, percent(ratios[:, nodes], measure, name), np.nan).astype(np.float32)
 
+    quality = {
+        "match": deformation.quality.match,
+        "error_mm": deformation.quality.error_mm,
+        "volume_ratio": deformation.volume_ratios[:, layer].reshape(frames, -1),
+    }
+    quality = {name: values[:, nodes].astype(np.float32) for name, values in quality.items()}
+
     faces = _faces(*sheet.shape, wraps=wall.shape != "long-axis section")
     a, b, c, d = np.moveaxis(positions[0, faces], 1, 0)
     outward = dot(a - positions[0].mean(axis=0), np.cross(c - a, d - b)).sum() > 0
     numbers = (owners + 1) * drawn * wall.named
     return WallMesh(
-        positions.astype(np.float32), faces if outward else faces[:, ::-1], strain, numbers, reliable
+        positions.astype(np.float32), faces if outward else faces[:, ::-1], strain, quality, numbers, reliable
     )
 
 

@@ -23,7 +23,8 @@ POLE = 0.01  # meridians start this far from the apex, in radians, where they st
 _DEPTHS = np.linspace(0.2, 0.8, 5)[:, None, None]
 _SEARCH = np.linspace(POLE, 0.97 * np.pi, 200)[:, None]
 _NOTCH_SHARE = 0.04  # of the length: a dip of the rim deeper than this is a notch in the wall
-_WIDEST_ARTERY_MM = 50.0
+_WIDEST_ARTERY_MM = 45.0
+_UNLESS = "(if it is part of a ventricle, give the apex and base landmarks)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +124,10 @@ def _section(shell: Shell, landmarks: Landmarks) -> Outline:
         least, most = np.sqrt(np.linalg.eigvalsh(np.cov(line.T))[1:])
         if most > 1.6 * least:
             raise NoVentricle("it is a closed loop too long for a short-axis ring; leave the valve out of it")
-        return Outline("short-axis section", layers, drawn, True, landmarks, plane)
+        ring = Outline("short-axis section", layers, drawn, True, landmarks, plane)
+        if landmarks.towards_apex is None:
+            _check_muscular(ring)
+        return ring
     return _cup(shell, landmarks, plane)
 
 
@@ -211,7 +215,7 @@ def _bridged(values: np.ndarray, known: np.ndarray) -> np.ndarray:
 def _check_ventricle(outline: Outline) -> None:
     inner, middle, outer = outline.layers
     axis = outline.own_axis()
-    widths = length(middle - np.roll(middle, middle.shape[1] // 2, axis=1))
+    widths = _diameters(middle)
     widest = widths[np.argmax(widths.mean(axis=1))]
     slenderness = np.ptp(axis.height(middle).mean(axis=1)) / widest.mean()
     if widest.min() < 0.5 * widest.max():
@@ -226,15 +230,23 @@ def _check_ventricle(outline: Outline) -> None:
     if outline.landmarks.towards_apex is not None:
         return
     opening = widths[0].mean() / widest.mean()
-    # Only a dilated ventricle has a wall as thin, for its width, as an artery's.
-    arterial = widest.mean() < _WIDEST_ARTERY_MM and thickness < 0.11
-    if outline.open_apex and (opening > min(0.8, 0.75 * slenderness) or arterial):
-        raise NoVentricle(
-            "it is a tube, open at both ends like a vessel (if it is the middle of a ventricle, give the apex"
-            " and base landmarks)"
-        )
+    if outline.open_apex and opening > min(0.8, 0.75 * slenderness):
+        raise NoVentricle(f"it is a tube, open at both ends like a vessel {_UNLESS}")
     if slenderness < 0.45:
         raise NoVentricle("it is too shallow for its width")
+    _check_muscular(outline)
+
+
+def _check_muscular(outline: Outline) -> None:
+    """Only a dilated ventricle has a wall as thin, for its width, as an artery's."""
+    inner, middle, outer = outline.layers
+    width = _diameters(middle).mean(axis=1).max()
+    if width < _WIDEST_ARTERY_MM and np.median(length(outer - inner)) < 0.125 * width:
+        raise NoVentricle(f"it is as narrow and thin-walled as a vessel {_UNLESS}")
+
+
+def _diameters(layer: np.ndarray) -> np.ndarray:
+    return length(layer - np.roll(layer, layer.shape[1] // 2, axis=1))
 
 
 def _check_landmarks(outline: Outline) -> None:

@@ -52,8 +52,7 @@ def find_phases(
         start = first if start is None else start
         rows = rows[start : max(start + last - first, stop or 0) + 1]
     elif start is None:
-        reference = motion.row(motion.reference_frame)
-        start = 0 if motion.tagged else reference if cavity is None else _largest(cavity)
+        start = _end_diastole(motion, cavity)
 
     wraps = motion.coverage == "whole"
     cycle = np.roll(rows, -start) if wraps else rows[rows >= start]
@@ -83,6 +82,20 @@ def _row(motion: Motion, frame: int | None, what: str) -> int | None:
         first, last = motion.frames[0], motion.frames[-1]
         raise InputError(f"{what} is set to frame {frame}, but frames {first} to {last} were tracked.")
     return None if frame is None else motion.row(frame)
+
+
+def _end_diastole(motion: Motion, cavity: np.ndarray | None) -> int:
+    if motion.tagged:
+        return 0
+    if cavity is None:
+        return motion.row(motion.reference_frame)
+    largest, smallest = _largest(cavity), _largest(-cavity)
+    if motion.coverage != "whole" and 0 < smallest < largest:
+        # Frames that run from one end-diastole to about the next: the first is the one before the systole.
+        earlier = _largest(cavity[:smallest])
+        if cavity[largest] - cavity[earlier] < 0.1 * (cavity[largest] - cavity[smallest]):
+            return earlier
+    return largest
 
 
 def _largest(values: np.ndarray) -> int:

@@ -99,7 +99,7 @@ def _check_one_cavity(wall: Mask, axis: Axis, tissue: np.ndarray) -> None:
     for height in heights:
         plane = axis.origin + np.stack(np.broadcast_arrays(across, across[:, None], height), -1) @ axis.frame
         holes = np.sort(np.bincount(ndimage.label(~wall.contains(plane))[0].ravel())[2:])  # 1 is the outside
-        divided.append(len(holes) > 1 and holes[-2] > 0.15 * holes[-1])
+        divided.append(len(holes) > 1 and holes[-2] > max(0.15 * holes[-1], len(across)))
     if np.mean(divided) >= 0.5:
         raise NoVentricle("it surrounds more than one cavity (choose the left ventricle's label alone)")
 
@@ -108,6 +108,7 @@ def _check_explains(inner: Surface, outer: Surface, mask: Mask) -> None:
     tissue = _some(mask.positions())
     slack = mask.grid.spacing.min()
     between = (inner.distance(tissue) > -slack) & (outer.distance(tissue) < slack)
+    between &= inner.excess(tissue) > outer.excess(tissue)
     if between.mean() < _EXPLAINED_SHARE:
         raise NoVentricle(f"only {between.mean():.0%} of it lies in one smooth wall around one cavity")
 

@@ -112,11 +112,14 @@ class Surface:
         return axis.origin + reach * rays
 
     def reached(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
-        """Where lines through nearby `points`, along the unit vectors `outward`, meet the surface."""
+        """Where lines through nearby `points`, along the unit vectors `outward`, meet the surface.
+
+        A line that only grazes it gives way to the surface's own normal, and so still ends on it.
+        """
         for _ in range(4):
             excess, gradient = self._excess_and_gradient(points)
-            slope = np.maximum(dot(gradient, outward), 0.7 * length(gradient))
-            points = points - (excess / slope)[..., None] * outward
+            ways = np.where((dot(unit(gradient), outward) > 0.5)[..., None], outward, unit(gradient))
+            points = points - (excess / dot(gradient, ways))[..., None] * ways
         return points
 
     def _excess_and_gradient(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from ..mechanics.mesh import WallMesh
 
 
 def wall_polydata(mesh: WallMesh, row: int) -> Any:
-    """A vtkPolyData in LPS, with the point arrays `<component>_pct`, `segment` and `reliable`."""
+    """A vtkPolyData in LPS, with the mesh's values as point arrays; strains are `<component>_pct`."""
     from vtkmodules.util.numpy_support import numpy_to_vtk
     from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
     from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
@@ -23,6 +23,7 @@ def wall_polydata(mesh: WallMesh, row: int) -> Any:
     surface.SetPoints(points)
     surface.SetPolys(faces)
     arrays = {f"{name}_pct": values[row] for name, values in mesh.strain_pct.items()}
+    arrays |= {name: values[row] for name, values in mesh.quality.items()}
     arrays |= {"segment": mesh.segment.astype(np.uint8), "reliable": mesh.reliable.astype(np.uint8)}
     for name, values in arrays.items():
         array = numpy_to_vtk(values, deep=True)

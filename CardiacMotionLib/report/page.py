@@ -41,7 +41,7 @@ def render_page(measured: Measurements, previews: Sequence[Cine]) -> str:
     environment.filters |= {"number": style.number, "picture": _picture}
     summary = measured.summary()
     shown = [name for name in GLOBAL_NAMES if name not in measured.missing]
-    by_region = measured.named or measured.cavity_length_mm is not None
+    by_region = measured.named or measured.shape == "ventricle"
     return environment.get_template("report.html").render(
         version=__version__,
         measured=measured,

@@ -37,8 +37,9 @@ def test_the_wall_follows_a_bent_ventricle(cup):
     clicks = [*marks.positions, *lining([-12, 20, 48], [0, 90, 180, 270])]
     wall = fit_wall(Points((*marks.labels, *map(str, range(12))), clicks), cup(bend=15).mask(1.0).grid)
     between = (np.arange(-10, 50, 5), np.arange(0, 360, 15))
-    assert wall.contains(lining(*between, 2)).all()
-    assert not wall.contains(lining(*between, -2)).any()
+    # Within 2 mm, and half a voxel.
+    assert wall.contains(lining(*between, 2.5)).all()
+    assert not wall.contains(lining(*between, -2.5)).any()
 
 
 def test_the_fitted_wall_measures_like_the_true_one(healthy, truth):

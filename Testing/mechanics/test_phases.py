@@ -40,6 +40,11 @@ def test_frames_keep_the_images_numbers(phases_of):
     assert phases_of(0, 12, offset=30, end_diastole=31, end_systole=36).systole.tolist() == [1, 2, 3, 4, 5, 6]
 
 
+def test_a_cycle_that_is_not_known_to_be_whole_is_measured_from_before_its_systole(phases_of):
+    phases = phases_of(1, 20)
+    assert (phases.end_diastole, phases.end_systole) == (0, 7)
+
+
 def test_filling_alone_has_no_times_to_peak(phases_of):
     phases = phases_of(8, 13)
     assert (phases.end_diastole, phases.end_systole, phases.elapsed_ms) == (12, 0, None)

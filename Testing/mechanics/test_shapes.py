@@ -147,6 +147,19 @@ def test_a_horseshoe_names_the_segments_that_it_crosses(cup, moving):
     assert [segment.number for segment in result.segments if segment.reliable] == [3, 6, 9, 12, 14, 16, 17]
 
 
+@pytest.mark.parametrize(
+    "grid",
+    [stack(8, -14, 12), stack(8, 15, 1), Grid((100, 120, 1), origin=(-50, 0, -30), direction=LONG_AXIS)],
+)
+def test_the_mesh_is_closed_and_faces_outward(cup, moving, grid):
+    mesh = measure(moving(cup().on(grid), SQUEEZE)).mesh
+    edges = set(zip(mesh.faces.ravel(), np.roll(mesh.faces, 1, axis=1).ravel(), strict=True))
+    assert len(edges) == mesh.faces.size
+    assert edges == {(second, first) for first, second in edges}
+    assert np.linalg.det(mesh.positions[0, mesh.faces[:, :3]]).sum() > 0
+    np.testing.assert_allclose(mesh.quality["volume_ratio"][1], 0.8 * 0.8 * 0.9, atol=1e-3)
+
+
 def _no_ventricles():
     grid = Grid((70, 60, 90), np.full(3, 1.5), (-60, -45, -50))
     x, y, z = np.moveaxis(grid.centres(), -1, 0)

@@ -1,7 +1,10 @@
 """From images to numbers: the phantoms, and the real scans."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from CardiacMotionLib import measure, read_mask, read_points, read_views, register_views, track_speckles
 from CardiacMotionLib.phantom import Heart, echo_phantom, tagged_phantom
@@ -71,22 +74,25 @@ def test_a_failing_heart_has_the_experts_ejection_fraction(data):
 
 def test_a_clinical_study_shortens_and_thickens_with_its_septum_towards_the_right_ventricle(data):
     folder = data / "cine-multiview"
-    motion = registered(folder / "dicom", read_mask(folder / "wall.nrrd"))
-    result = measure(motion, landmarks=read_points(folder / "landmarks.mrk.json"))
+    mask = read_mask(folder / "wall.nrrd")
+    views = read_views(folder / "dicom", mask=mask)
+    result = measure(register_views(views, mask), landmarks=read_points(folder / "landmarks.mrk.json"))
     summary = result.summary()
     assert summary["gls_pct"] < -8
     assert summary["gcs_pct"] < -8
     assert summary["grs_pct"] > 15
     assert "Untagged" in summary["not_measured"]["twist"]
 
-    def centre(*numbers):
-        return result.mesh.positions[0, np.isin(result.mesh.segment, numbers)].mean(axis=0)
-
-    # In LPS, the septum lies to the right of the lateral wall and before it; the anterior wall is on top.
-    septal = centre(2, 3, 8, 9) - centre(5, 6, 11, 12)
-    assert (septal[:2] < 0).all()
-    assert septal @ (-1, -1, 0) / np.linalg.norm(septal) / 2**0.5 > np.cos(np.radians(35))
-    assert (centre(1, 7) - centre(4, 10))[2] > 25
+    # The right ventricle's bright blood lies just outside the septum, and outside no other wall.
+    places, segments = result.mesh.positions[0], result.mesh.segment
+    planes = [plane for view in views for plane in view.planes()]
+    pixels = np.concatenate([plane.grid.centres().reshape(-1, 3) for plane in planes])
+    greys = np.concatenate([plane.voxels[0].ravel() for plane in planes])
+    distance, nearest = KDTree(places).query(pixels, distance_upper_bound=14)
+    outside = (distance > 6) & (distance < 14) & (nearest >= len(places) // 2)
+    brightness = {n: np.median(greys[outside][segments[nearest[outside]] == n]) for n in range(7, 13)}
+    assert set(sorted(brightness, key=brightness.get)[-2:]) == {8, 9}
+    assert places[segments == 7, 2].mean() > places[segments == 10, 2].mean() + 25  # anterior is superior
 
 
 def test_a_tagged_slice_shortens_around_the_cavity(data):
@@ -105,3 +111,5 @@ def test_the_aortic_root_is_no_ventricle(data):
     )
     assert (result.shape, result.segments, result.curves) == (None, (), {})
     assert "vessel" in result.missing["segments"]
+    sinuses = read_mask(folder / "aortic-root-labels.nii.gz", 4)
+    assert measure(replace(result.motion, mask=sinuses)).shape is None
