@@ -3,20 +3,23 @@
 import logging
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, LocalCluster, as_completed
+from distributed import Client, Future, KilledWorker, LocalCluster
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 
 from ..model.errors import InputError
 from .manifest import Entry
-from .worker import ONE_THREAD, Outcome, process
+from .worker import ONE_THREAD, Batch, Outcome
 
 _BYTES_A_WORKER = 2 * 2**30
 _CONNECT_SECONDS = 10
+_POLL_SECONDS = 2
+_RESTART_SECONDS = 60
 _DIED = "Its worker died each time. It may need more memory: try fewer jobs, or run this study alone."
 _LOCAL_CONFIGURATION = {
     # Dask's default hands freed arrays straight back to the system, which then has to clear them again.
@@ -53,43 +56,55 @@ def local_cluster(jobs: int) -> Iterator[Client]:
         yield client
 
 
-def existing_cluster(address: str) -> Client:
+@contextmanager
+def existing_cluster(address: str) -> Iterator[Client]:
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Give the address that it prints at its start."
         ) from error
+    # If the cluster goes away, our own message says so, and Dask's log would add a traceback.
+    with silence_logging_cmgr(logging.CRITICAL), client:
+        yield client
 
 
-def run_studies(
-    client: Client, entries: Sequence[Entry], output: Path, *, overwrite: bool
-) -> Iterator[tuple[Entry, Outcome]]:
+def run_studies(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Outcome]]:
     """Each study's outcome, as soon as it is there."""
     suspects = []
-    for entry, outcome in _outcomes(client, entries, output, overwrite):
+    for entry, outcome in _outcomes(client, batch, entries):
         if outcome.error == _DIED:
             suspects.append(entry)
         else:
             yield entry, outcome
     # Dask also blames the studies that were only queued on a dying worker, so each gets a turn alone.
     for entry in suspects:
-        yield from _outcomes(client, [entry], output, overwrite)
+        yield from _outcomes(client, batch, [entry])
 
 
-def _outcomes(
-    client: Client, entries: Sequence[Entry], output: Path, overwrite: bool
-) -> Iterator[tuple[Entry, Outcome]]:
-    pending = {client.submit(process, entry, output, overwrite, pure=False): entry for entry in entries}
-    for future in as_completed(list(pending), loop=client.loop):
+def _outcomes(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Outcome]]:
+    pending = {client.submit(batch.process, entry, pure=False): entry for entry in entries}
+    ended: SimpleQueue[Future] = SimpleQueue()
+    for future in pending:
+        future.add_done_callback(ended.put)
+    while pending:
         try:
+            future = _next_ended(client, ended)
             outcome = future.result()
         except KilledWorker:
             outcome = Outcome.failure(_DIED, _DIED)
         except Exception as error:
             raise InputError(
-                f"The cluster stopped serving this run ({error!r}). Check that it is up, and that its"
-                " scheduler and workers have this release of CardiacMotion. A rerun keeps finished studies."
+                f"The cluster stopped serving this run ({type(error).__name__}: {error}). Check that it is up,"
+                " has enough memory, and has this release of CardiacMotion. A rerun keeps finished studies."
             ) from error
         yield pending.pop(future), outcome
-        future.release()
+
+
+def _next_ended(client: Client, ended: SimpleQueue[Future]) -> Future:
+    """Dask restarts a dead worker, but gives up on one that dies while starting, and would wait for ever."""
+    while True:
+        with suppress(Empty):
+            return ended.get(timeout=_POLL_SECONDS)
+        if client.cluster is not None:  # a cluster that is not ours may still be waiting for its machines
+            client.wait_for_workers(1, timeout=_RESTART_SECONDS)

@@ -37,7 +37,7 @@ class Inputs:
 
     def without_names(self, message: str) -> str:
         """`message` with each input's path, which may name the patient, replaced by its column."""
-        roles = {}
+        roles: dict[str, str] = {}
         for role, path in self._given:
             for file in [path, *self._files(path)]:
                 roles |= {str(each): f"<{role}>" for each in (file, file.parent) if each != path.parent}

@@ -1,9 +1,12 @@
 """What a worker does with one study."""
 
+import gc
 import json
 import os
+import secrets
 import threading
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from ..io.points import read_points
 from ..io.results import is_whole, replace_folder
 from ..model.errors import InputError
+from ..report import measure_folder
 from .inputs import Inputs
 from .manifest import Entry
 from .overview import study_values
@@ -47,35 +51,49 @@ class Outcome:
         return cls({"status": "failed", "error": for_table}, error=error)
 
 
-def process(entry: Entry, output: Path, overwrite: bool) -> Outcome:
-    """Bring the study's folder up to date. Whatever goes wrong fails this study alone."""
-    os.environ.update(ONE_THREAD)  # a cluster that we did not start may not have it
-    folder, inputs = output / entry.name, Inputs(entry, output)
-    with _ONE_STUDY_A_PROCESS, threadpool_limits(1):
-        try:
-            record = json.dumps({"format_version": 1, "fingerprint": inputs.fingerprint()})
-            skipped = not overwrite and _is_finished(folder, record)
-            if not skipped:
-                _run(entry, folder, record, overwrite)
-            return Outcome(study_values(folder), skipped)
-        except Exception as error:
-            message = str(error) if isinstance(error, InputError) else f"Unexpected {error!r}"
-            cause = inputs.without_names(message.replace(str(folder), entry.name))
-            return Outcome.failure(message, " ".join(cause.split()))
+@dataclass(frozen=True)
+class Batch:
+    """One run of a cohort."""
+
+    output: Path
+    overwrite: bool = False
+    token: str = field(default_factory=secrets.token_hex)
+    """Marks this run's results: when a worker dies, Dask may ask again for a study that it had finished."""
+
+    def process(self, entry: Entry) -> Outcome:
+        """Bring the study's folder up to date. Whatever goes wrong fails this study alone."""
+        os.environ.update(ONE_THREAD)  # a cluster that we did not start may not have it
+        folder, inputs = self.output / entry.name, Inputs(entry, self.output)
+        with _ONE_STUDY_A_PROCESS, threadpool_limits(1):
+            try:
+                fingerprint, earlier = inputs.fingerprint(), _finished_record(folder)
+                from_this_run = earlier.get("run") == self.token
+                skipped = (
+                    not from_this_run and not self.overwrite and earlier.get("fingerprint") == fingerprint
+                )
+                if not (from_this_run or skipped):
+                    self._write(entry, folder, fingerprint)
+                return Outcome(study_values(folder), skipped)
+            except Exception as error:
+                message = str(error) if isinstance(error, InputError) else f"Unexpected {error!r}"
+                cause = inputs.without_names(message.replace(str(folder), entry.name))
+                return Outcome.failure(message, " ".join(cause.split()))
+            finally:
+                gc.collect()  # figures hold their arrays in cycles, which would pile up over many studies
+
+    def _write(self, entry: Entry, folder: Path, fingerprint: str) -> None:
+        landmarks = entry.landmarks and read_points(entry.landmarks)
+        # A result that batch did not write is the user's to overwrite.
+        ours = (folder / _RECORD).exists() or not folder.exists()
+        with replace_folder(folder, overwrite=self.overwrite or ours) as draft:
+            entry.study.run(draft)
+            measure_folder(draft, landmarks=landmarks, **entry.measuring)
+            record = {"format_version": 1, "fingerprint": fingerprint, "run": self.token}
+            (draft / _RECORD).write_text(json.dumps(record), encoding="utf-8")
 
 
-def _is_finished(folder: Path, record: str) -> bool:
-    path = folder / _RECORD
-    return is_whole(folder) and path.exists() and path.read_text(encoding="utf-8") == record
-
-
-def _run(entry: Entry, folder: Path, record: str, overwrite: bool) -> None:
-    from ..report import measure_folder
-
-    landmarks = entry.landmarks and read_points(entry.landmarks)
-    # A result that batch did not write is the user's to overwrite.
-    ours = (folder / _RECORD).exists() or not folder.exists()
-    with replace_folder(folder, overwrite=overwrite or ours) as draft:
-        entry.study.run(draft)
-        measure_folder(draft, landmarks=landmarks, **entry.measuring)
-        (draft / _RECORD).write_text(record, encoding="utf-8")
+def _finished_record(folder: Path) -> dict[str, Any]:
+    with suppress(FileNotFoundError, ValueError):
+        if is_whole(folder):
+            return json.loads((folder / _RECORD).read_bytes())
+    return {}

@@ -45,6 +45,7 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
     from ..batch.cluster import default_jobs, existing_cluster, local_cluster, run_studies
     from ..batch.manifest import read_manifest
     from ..batch.overview import INDEX, TABLE, write_overview
+    from ..batch.worker import Batch
     from ..io.results import check_files
 
     entries, ignored = read_manifest(manifest)
@@ -58,7 +59,7 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
         if not client.nthreads():
             warn("The cluster has no workers yet. The studies wait for them.")
         try:
-            outcomes = run_studies(client, entries, output.absolute(), overwrite=overwrite)
+            outcomes = run_studies(client, Batch(output.absolute(), overwrite), entries)
             for entry, outcome in tqdm(outcomes, total=len(entries), unit="study"):
                 values[entry.name] = outcome.values
                 skipped += outcome.skipped

@@ -71,7 +71,7 @@ def wait_for(condition):
 
 def start(*arguments):
     command = [sys.executable, "-m", "CardiacMotionLib", *map(str, arguments)]
-    return psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return psutil.Popen(command, stdout=subprocess.PIPE, text=True, stderr=subprocess.DEVNULL)
 
 
 def test_a_cohort_has_the_numbers_of_single_runs_and_a_bad_study_fails_alone(
@@ -168,7 +168,8 @@ def test_killing_a_worker_loses_nothing(client, cohort, output):
     busy = max(client.processing().items(), key=lambda item: len(item[1]))
     assert busy[1]
     psutil.Process(client.run(os.getpid, workers=[busy[0]])[busy[0]]).kill()
-    assert command.wait(180) == 0
+    assert command.communicate(timeout=180)[0].startswith("8 done, 0 unchanged, 0 failed")
+    assert command.returncode == 0
     assert before.items() < finished(output).items()
     assert [row["status"] for row in table(output).values()] == ["done"] * 8
     assert not list(output.glob(".*"))
@@ -186,6 +187,7 @@ def test_killing_the_command_loses_nothing_and_its_own_cluster_stays_on_loopback
     finally:
         command.kill()
         command.wait()
+        command.stdout.close()
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert threads == ["1", "1"]
     wait_for(lambda: not any(map(alive, children)))
