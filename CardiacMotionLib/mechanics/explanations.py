@@ -102,9 +102,8 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
         notes.append(
             f"The loop holds several beats. Beat {phases.beat}, frames {first} to {last}, was measured."
         )
-    elif (
-        measured.options.end_systole is None
-        and phases.end_systole == motion.frames[-1] != phases.end_diastole
-    ):
+        if motion.coverage != "several":
+            notes.append("The tracking did not take the beats to repeat, so it removed no drift.")
+    elif measured.options.end_systole is None and phases.end_systole == motion.frames[-1]:
         notes.append("The cavity is smallest in the last frame: the true end-systole may come later.")
     return notes

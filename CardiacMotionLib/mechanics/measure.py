@@ -14,13 +14,14 @@ from .explanations import TOPICS, explained, why_no_volume
 from .landmarks import Landmarks
 from .measurements import Measurements, Options
 from .mesh import wall_mesh
-from .outline import Outline, find_outline
+from .outline import Outline
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
+from .recognition import NoVentricle
 from .rotation import level_rotations, shows_rotation
 from .segments import SECTORS
-from .shell import NoVentricle
 from .strain import MEASURES, strain_curves
+from .tracing import find_outline
 from .wall import ENDO, LAYERS, MID, lay_out
 
 

@@ -1,29 +1,21 @@
 """The inner and outer surface of a wall mask."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.sparse import csgraph
 
-from ..model.grid import Grid
 from ..model.mask import Mask
 from .axis import Axis, dot, length, unit
+from .recognition import CLOSED, NoVentricle, check_one_cavity
 from .surface import Chart, Surface, midway
+from .voxels import boundary, section_if_flat, tidied, without_gaps
 
-_MOST_VOXELS_ACROSS = 110
 _MOST_SAMPLES = 12_000
-_SPECK_SHARE = 0.02
-_FLAT_RATIO = 0.22  # of the mask's least spread to its next; two slices of a stack are flatter
 _FACING = 0.7  # the cosine within which a boundary is a side of the wall, not its cut edge
 _STIFFNESS = 3e-6
 _EXPLAINED_SHARE = 0.85
-
-CLOSED = "it is closed all round (erase the part that lies across the mitral valve)"
-
-
-class NoVentricle(Exception):
-    """The mask is not the wall of one ventricle. The message says what shows that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +40,9 @@ class Shell:
 
 
 def fit_shell(mask: Mask, towards_apex: np.ndarray | None = None) -> Shell:
-    """`towards_apex` decides which end is which of a tube whose ends are alike."""
-    drawn = _section_if_flat(_tidied(mask))
-    wall = _without_gaps(drawn)
+    """`towards_apex` tells the base where the mask's openings leave doubt."""
+    drawn = section_if_flat(tidied(mask))
+    wall = without_gaps(drawn)
     flat = wall.grid.is_plane
     tissue = _some(wall.positions())
     if len(tissue) < 30:
@@ -62,9 +54,9 @@ def fit_shell(mask: Mask, towards_apex: np.ndarray | None = None) -> Shell:
     if pole is None:
         raise NoVentricle(CLOSED)
     chart = Chart.of(tissue, pole, flat=flat)
-    _check_one_cavity(wall, Axis.along(chart.centre, pole), tissue)
+    check_one_cavity(wall, Axis.along(chart.centre, pole), tissue)
 
-    places, outward, steps = _boundary(drawn)
+    places, outward, steps = boundary(drawn)
     # An edge within a thick slice shows the way it faces only in that slice.
     sharpness = np.minimum(length(steps)[:, None] / drawn.grid.spacing, 1) ** 2
 
@@ -92,18 +84,6 @@ def fit_shell(mask: Mask, towards_apex: np.ndarray | None = None) -> Shell:
     return Shell(inner, outer, wall, towards_apex, open_apex)
 
 
-def _check_one_cavity(wall: Mask, axis: Axis, tissue: np.ndarray) -> None:
-    heights = [0.0] if wall.grid.is_plane else np.quantile(axis.height(tissue), np.linspace(0.2, 0.7, 6))
-    across = np.linspace(-1.1, 1.1, 120) * axis.radius(tissue).max()
-    divided = []
-    for height in heights:
-        plane = axis.origin + np.stack(np.broadcast_arrays(across, across[:, None], height), -1) @ axis.frame
-        holes = np.sort(np.bincount(ndimage.label(~wall.contains(plane))[0].ravel())[2:])  # 1 is the outside
-        divided.append(len(holes) > 1 and holes[-2] > max(0.15 * holes[-1], len(across)))
-    if np.mean(divided) >= 0.5:
-        raise NoVentricle("it surrounds more than one cavity (choose the left ventricle's label alone)")
-
-
 def _check_explains(inner: Surface, outer: Surface, mask: Mask) -> None:
     tissue = _some(mask.positions())
     slack = mask.grid.spacing.min()
@@ -115,57 +95,6 @@ def _check_explains(inner: Surface, outer: Surface, mask: Mask) -> None:
 
 def _some(points: np.ndarray) -> np.ndarray:
     return np.random.default_rng(0).permutation(points)[:_MOST_SAMPLES]
-
-
-def _part(mask: Mask, box: tuple[slice, ...]) -> Mask:
-    z, y, x = box
-    return Mask(mask.voxels[z, y, x], mask.grid.cropped((z, y, x)))
-
-
-def _cropped(mask: Mask) -> Mask:
-    boxes = ndimage.find_objects(mask.voxels.view(np.uint8))
-    if not boxes:
-        raise NoVentricle("it is empty")
-    return _part(mask, boxes[0])
-
-
-def _tidied(mask: Mask) -> Mask:
-    mask = _cropped(mask)
-    mask = _part(mask, tuple(slice(0, None, -(-count // _MOST_VOXELS_ACROSS)) for count in mask.grid.shape))
-    # Grown first, so that the pieces of a thin wall, or its rings in thick slices, count as one.
-    pieces, _ = ndimage.label(ndimage.maximum_filter(mask.voxels, 3))
-    pieces *= mask.voxels
-    sizes = np.bincount(pieces.ravel())
-    return _cropped(Mask(mask.voxels & (sizes > _SPECK_SHARE * mask.voxels.sum())[pieces], mask.grid))
-
-
-def _without_gaps(mask: Mask) -> Mask:
-    voxels = mask.voxels
-    for axis in range(3):
-        empty = ~np.moveaxis(voxels, axis, 0).any(axis=(1, 2))
-        nearest = ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True)[0]
-        voxels = voxels.take(nearest, axis)
-    return replace(mask, voxels=voxels)
-
-
-def _section_if_flat(mask: Mask) -> Mask:
-    """A mask that is one slice or a thin slab, in any orientation, as a plane."""
-    if mask.grid.is_plane:
-        return mask
-    tissue = mask.positions()
-    variances, axes = np.linalg.eigh(np.cov(tissue.T, bias=True))
-    if variances[0] > _FLAT_RATIO**2 * variances[1]:
-        return mask
-    normal, centre = axes[:, 0], tissue.mean(axis=0)
-    slice_normals = unit(mask.grid.lps_to_index_matrix)
-    across = np.argmax(np.abs(slice_normals @ normal))
-    if abs(slice_normals[across] @ normal) > 0.98:
-        normal, centre = slice_normals[across], mask.grid.index_to_lps(mask.grid.lps_to_index(centre).round())
-    axis = Axis.along(centre, normal, mask.grid.direction[:, across - 1])
-    in_plane = tissue - axis.height(tissue)[:, None] * normal
-    spacing = np.delete(mask.grid.spacing, across).min()
-    grid = Grid.around(in_plane, (spacing, spacing, mask.grid.spacing[across]), 0, axis.frame.T)
-    return _cropped(Mask(mask.contains(grid.centres()), grid))
 
 
 def _openings(wall: Mask, tissue: np.ndarray) -> list[np.ndarray]:
@@ -187,30 +116,12 @@ def _ends(openings: list[np.ndarray], towards_apex: np.ndarray | None) -> tuple[
     """The direction of the apex, if the wall is open at a base, and whether it is open there too."""
     if not openings:
         return None, False
+    if towards_apex is not None:  # a hole in the side of the wall may be wider than the base
+        along = [rays for rays in openings if abs(unit(rays.mean(axis=0)) @ unit(towards_apex)) > 0.6]
+        openings = along or openings
     base, *others = (unit(rays.mean(axis=0)) for rays in openings)
     apex = next((other for other in others if other @ base < -0.75), None)
     if apex is None:
         return -base, False
     alike = len(openings[1]) > 0.6 * len(openings[0])
     return (base if alike and towards_apex is not None and towards_apex @ base > 0 else apex), True
-
-
-def _boundary(mask: Mask) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The faces between wall and other voxels: centres, outward normals, and the steps across them."""
-    grid = mask.grid
-    voxels = np.pad(mask.voxels, 3).astype(np.float32)
-    finest = grid.spacing[: 2 if grid.is_plane else 3].min()
-    blur = np.minimum(finest / grid.spacing, 1) * (1, 1, not grid.is_plane)
-    smooth = ndimage.gaussian_filter(voxels, blur[::-1])
-    slopes = np.stack(np.gradient(smooth)[::-1], axis=-1)
-    places, outward, steps = [], [], []
-    for axis in range(2 if grid.is_plane else 3):
-        step = np.eye(3, dtype=int)[axis]
-        before = np.argwhere(np.diff(voxels, axis=2 - axis))
-        first, second = tuple(before.T), tuple((before + step[::-1]).T)
-        slope = (slopes[first] + slopes[second]) / 2
-        slope[:, axis] = smooth[second] - smooth[first]
-        places.append(grid.index_to_lps(before[:, ::-1] - 3 + step / 2))
-        outward.append(-unit(slope @ grid.lps_to_index_matrix))
-        steps.append(np.tile(grid.index_to_lps_matrix[:, axis], (len(before), 1)))
-    return np.concatenate(places), np.concatenate(outward), np.concatenate(steps)

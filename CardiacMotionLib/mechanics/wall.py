@@ -1,6 +1,6 @@
 """The wall at end-diastole as a net of nodes, with their directions and segments."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -75,30 +75,43 @@ def lay_out(outline: Outline) -> Wall:
     base_height, cavity_length = _cavity_extent(outline, axis, surfaces[ENDO], thickness)
     scale = cavity_length or 1.0
     places = (axis.height(nodes) - base_height) / scale if cavity_length else np.full(areas.shape, 0.5)
-    widths = np.abs(along @ axis.direction) / scale * (not is_ring)
-    # The endocardium ends with the cavity, and so has no part in the cap.
-    levels = level_shares(places, widths)
-    capless = slice(None) if outline.open_apex else ENDO
-    levels[2, capless] += levels[3, capless]
-    levels[3, capless] = 0
-    membership = levels[SECTOR_LEVELS] * in_sectors(azimuths - zero)[:, None, None] * (areas > 0)
-    if not is_ring:
-        meridians = np.maximum(in_sectors(azimuths - zero).sum(axis=1), 1)
-        drawn = 3 * (membership * length(along))[:, MID].sum(axis=(1, 2)) / meridians / scale
-        membership[(drawn < _LEAST_DRAWN) & (SECTOR_LEVELS < 3)] = 0
+    axis = Axis.along(axis.origin, axis.direction, axis.rays(np.array(np.pi / 2), np.array(zero)))
+    steps = None if is_ring else along @ axis.frame.T / scale
+    membership = _membership(places, steps, areas > 0, azimuths - zero, outline.open_apex)
 
     # A point in a long-axis plane cannot tell at what angle to the plane the septum begins.
     in_plane = outline.shape == "long-axis section" and abs(np.sin(zero)) < 0.05
-    named = insertion is not None and cavity_length is not None and not in_plane
-    wall = Wall(
-        outline.shape, axis, nodes, normals, along, areas, fibres, places, membership, cavity_length, named,
-        outline.open_apex,
-    )  # fmt: skip
-    return wall if insertion is None else replace(wall, axis=_turned(axis, zero))
+    return Wall(
+        shape=outline.shape,
+        axis=axis,
+        nodes=nodes,
+        normals=normals,
+        along=along,
+        areas=areas,
+        fibres=fibres,
+        places=places,
+        membership=membership,
+        cavity_length_mm=cavity_length,
+        named=insertion is not None and cavity_length is not None and not in_plane,
+        open_apex=outline.open_apex,
+    )
 
 
-def _turned(axis: Axis, azimuth: float) -> Axis:
-    return Axis.along(axis.origin, axis.direction, axis.rays(np.array(np.pi / 2), np.array(azimuth)))
+def _membership(
+    places: np.ndarray, steps: np.ndarray | None, drawn: np.ndarray, azimuths: np.ndarray, open_apex: bool
+) -> np.ndarray:
+    """`steps` are the nodes' stretches of meridian, in cavity lengths about the axis; a ring has none."""
+    levels = level_shares(places, np.zeros_like(places) if steps is None else np.abs(steps[..., 2]))
+    # The endocardium ends with the cavity, and so has no part in the cap.
+    capless = slice(None) if open_apex else ENDO
+    levels[2, capless] += levels[3, capless]
+    levels[3, capless] = 0
+    passing = in_sectors(azimuths)
+    membership = levels[SECTOR_LEVELS] * passing[:, None, None] * drawn
+    if steps is not None:
+        heights = (membership * length(steps))[:, MID].sum(axis=(1, 2)) / np.maximum(passing.sum(axis=1), 1)
+        membership[(heights < _LEAST_DRAWN / 3) & (SECTOR_LEVELS < 3)] = 0
+    return membership
 
 
 def _surfaces(outline: Outline) -> tuple[Surface, Surface, Surface]:

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from CardiacMotionLib import Grid, Mask, measure
+from CardiacMotionLib import Grid, InputError, Mask, measure
 
 OBLIQUE = Rotation.from_euler("xyz", (20, -35, 50), degrees=True).as_matrix()
 SQUEEZE = [lambda p: p, lambda p: p * (0.8, 0.8, 0.9)]
@@ -85,6 +85,27 @@ def test_papillary_muscles_and_a_rough_edge_barely_move_the_surfaces(cup, moving
     rough = ndimage.gaussian_filter(1.0 * (mask.voxels | muscles), 1) + 3 * noise > 0.5
     summary = measure(moving(replace(mask, voxels=rough), SQUEEZE)).summary()
     assert summary["edv_ml"] == pytest.approx(cup().cavity_ml(), rel=0.04)
+
+
+def test_a_wide_hole_in_the_side_is_not_taken_for_the_base(cup, moving):
+    mask = cup().mask()
+    x, _, z = np.moveaxis(mask.grid.centres(), -1, 0)
+    motion = moving(replace(mask, voxels=mask.voxels & ~((x > 18) & (abs(z - 18) < 20))), SQUEEZE)
+    assert measure(motion, landmarks=cup().landmarks()).summary()["gcs_pct"] == pytest.approx(-20, abs=0.05)
+    unaided = measure(motion).summary()["gcs_pct"]
+    assert unaided is None or unaided == pytest.approx(-20, abs=0.05)
+
+
+def test_a_small_apical_ring_takes_its_landmarks_but_not_misplaced_ones(cup, moving):
+    motion, marks = moving(cup().on(stack(8, 56, 1)), SQUEEZE), cup().landmarks()
+    assert [each.number for each in measure(motion, landmarks=marks).segments if each.reliable] == [
+        13,
+        14,
+        15,
+        16,
+    ]
+    with pytest.raises(InputError, match="far off"):
+        measure(motion, landmarks=replace(marks, positions=marks.positions + np.array([0, 40, 0])))
 
 
 def test_the_middle_of_a_ventricle_needs_landmarks_and_has_no_volume(cup, moving):
