@@ -87,11 +87,12 @@ def _check_options(spacing: Spacing, frame_time_ms: float | None, time_axis: int
 def _refuse(path: Path, files: set[str], found: Survey) -> None:
     """Says why a path gives no view, unless other files took the place of its own."""
     own = [each for each in found.left_out if each.name in files]
-    if any(each.replaced for each in own):
+    if found.views and any(each.replaced for each in own):
         return
     remedy = "Give a cine's whole DICOM folder, or a file with all frames."
     if files == {str(path)}:
-        raise InputError(f"{path} {own[0].reason} {remedy * (own[0].reason.count('.') == 1)}".strip())
+        has_own_remedy = ". " in own[0].reason
+        raise InputError(f"{path} {own[0].reason}" + ("" if has_own_remedy else f" {remedy}"))
     same_reason = sorted(group_by(own, lambda each: each.reason), key=len, reverse=True)[:3]
     why = "".join(f"\n  {group[0].name} (1 of {len(group)}) {group[0].reason}" for group in same_reason)
     raise InputError(f"{path} holds no sequence of frames. {remedy}{why}")

@@ -82,6 +82,22 @@ def test_corrupted_compressed_voxels_are_refused(sound, kind):
         read_views(altered(sound[kind], content))
 
 
+@pytest.mark.parametrize("offset", [-7, 1, 6, 8])
+def test_a_corrupted_lossless_jpeg_does_not_crash_its_decoder(series, tmp_path, offset):
+    build.as_jpeg_lossless(series[0][2], tmp_path)
+    path = build.save_series(series[:1], tmp_path / "in") / "series 0" / "2.dcm"
+    content = bytearray(path.read_bytes())
+    content[content.index(b"\xff\xd8\xff\xc3") + offset] = 0x5A
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="series 0"):
+        read_views(tmp_path / "in")
+
+
+def test_copies_of_a_scout_make_no_view(series, tmp_path):
+    with pytest.raises(InputError, match="holds no sequence"):
+        read_views(build.save_series([series[0][:1]] * 2, tmp_path))
+
+
 @pytest.mark.parametrize("kept", [0, 200, 600, -100])
 def test_a_truncated_file_of_a_folder_is_not_passed_over(series, tmp_path, kept):
     path = build.save_series(series, tmp_path) / "series 1" / "7.dcm"

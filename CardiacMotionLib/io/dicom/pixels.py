@@ -2,8 +2,6 @@
 
 import warnings
 from math import prod
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pydicom
@@ -12,7 +10,7 @@ from pydicom.pixels import apply_color_lut, get_decoder
 
 from ..files import reading
 from ..formats.image import read_array, to_grey, truncated
-from .header import PIXEL_KEYWORDS, Attributes, Header
+from .header import Attributes, Header
 
 _PLAIN_SYNTAXES = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
 _GDCM_SYNTAXES = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
@@ -45,8 +43,12 @@ def read_pixels(header: Header, planes: int) -> np.ndarray:
     with reading(header.path, "a DICOM image"), warnings.catch_warnings(action="ignore"):
         if _is_plain(header):
             pixels = _read_plain(header, shape)
+        elif _pydicom_decodes(header):
+            pixels = _decode(header).reshape(shape)
         else:
-            pixels = (_decode if _pydicom_decodes(header) else _decode_with_gdcm)(header).reshape(shape)
+            from .gdcm import decode_jpeg
+
+            pixels = decode_jpeg(_whole(header)).reshape(shape)
         if colours == "PALETTE COLOR":
             entries = np.arange(int(pixels.max()) + 1, dtype=pixels.dtype)
             greys = to_grey(apply_color_lut(entries[None], _whole(header, stop_before_pixels=True)))[0]
@@ -105,20 +107,3 @@ def _decode(header: Header) -> np.ndarray:
         has_luma = str(properties["photometric_interpretation"]).startswith("YBR_FULL")
         planes.append(plane[..., 0].copy() if has_luma else to_grey(plane[None])[0])
     return np.stack(planes)
-
-
-def _decode_with_gdcm(header: Header) -> np.ndarray:
-    """SimpleITK has the JPEG decoders that Pillow lacks. Given the pixels alone, it leaves them as stored."""
-    import SimpleITK as sitk
-
-    whole, bare = _whole(header), pydicom.Dataset()
-    bare.update({whole[key].tag: whole[key] for key in [*PIXEL_KEYWORDS, "PixelData"] if key in whole})
-    bare.file_meta = pydicom.FileMetaDataset()
-    bare.file_meta.TransferSyntaxUID = header.transfer_syntax
-    bare.SOPClassUID, bare.SOPInstanceUID = uid.SecondaryCaptureImageStorage, uid.generate_uid()
-    if bare.SamplesPerPixel == 1:
-        bare.PhotometricInterpretation = "MONOCHROME2"
-    with TemporaryDirectory() as folder:
-        bare.save_as(path := Path(folder, "pixels.dcm"), enforce_file_format=True)
-        pixels = sitk.GetArrayFromImage(sitk.ReadImage(str(path), imageIO="GDCMImageIO"))
-    return to_grey(pixels) if pixels.ndim == 4 else pixels
