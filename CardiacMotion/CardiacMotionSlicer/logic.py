@@ -1,0 +1,237 @@
+"""All that the module does, for the panel and for the Python console.
+
+Slicer imports this file at start-up, so what needs SciPy or more is imported where it is used.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.progress import Progress, silent
+
+from . import viewing
+from .choices import LANDMARKS, MASK, METHODS, POINTS, WALL_POINTS, Choices
+from .nodes.images import frameOnScreen, imageNode, shownVolumes, viewsOf
+from .nodes.masks import addMask
+from .nodes.points import addPoints, pointsOf
+from .nodes.scene import Node, allOrNothing, notedFrame, noteFrame
+from .nodes.sequences import addViews
+from .result.result import MotionResult
+
+if TYPE_CHECKING:
+    from CardiacMotionLib.mechanics.measurements import Measurements
+    from CardiacMotionLib.phantom import Phantom
+
+    from .run import Run
+    from .tasks import Outcome
+
+_OPTIONS = {"endDiastole": "end_diastole", "endSystole": "end_systole"}
+
+
+@dataclass(frozen=True)
+class PhantomNodes:
+    """A phantom in the scene, drawn on frame 0. `truth` knows its exact motion, in LPS."""
+
+    views: list[Node]
+    mask: Node
+    points: Node
+    landmarks: Node
+    truth: "Phantom"
+
+
+class MotionLogic:
+    """Works on `slicer.mrmlScene`, and needs no Qt. Input that the user can mend raises `InputError`.
+
+    phantom = logic.loadPhantom("speckle")
+    result = logic.trackSpeckles(phantom.views[0], mask=phantom.mask)
+    print(logic.measureStrain(result, landmarks=phantom.landmarks).summary()["gls_pct"])
+    """
+
+    def ensurePackages(self) -> None:
+        """Called before any work that needs a package that desktop Slicer does not bundle."""
+
+    def loadImages(
+        self,
+        *paths: str | Path,
+        spacing: float | Sequence[float] | None = None,
+        frameTimeMs: float | None = None,
+        timeAxis: int | None = None,
+    ) -> list[Node]:
+        """Reads files or DICOM folders as the command line does, and shows them. A sequence for each view."""
+        from CardiacMotionLib.io.views import read_views
+
+        cines = read_views(*paths, spacing=spacing, frame_time_ms=frameTimeMs, time_axis=timeAxis)
+        with allOrNothing():
+            views = addViews(cines, [PurePath(cine.name).name for cine in cines])
+        self.showImages(views)
+        return views
+
+    def showImages(self, images: Sequence[Node], around: np.ndarray | None = None) -> None:
+        """In the slice views, closing in on the LPS positions `around`."""
+        viewing.showVolumes(shownVolumes(images), around)
+
+    def loadPhantom(self, method: str, **shape: Any) -> PhantomNodes:
+        """Simulates the "speckle" or the "multiview" phantom, shows it, and chooses it in the panel."""
+        from CardiacMotionLib.phantom import echo_phantom, tagged_phantom
+
+        if method not in METHODS:
+            raise InputError(f"There is no phantom for {method!r}; choose one of {', '.join(METHODS)}.")
+        truth = (echo_phantom if method == "speckle" else tagged_phantom)(**shape)
+        name = METHODS[method].phantom
+        names = [f"{name} {n}" for n in range(1, len(truth.views) + 1)] if truth.views[1:] else [name]
+        drawn = {
+            MASK: addMask(truth.mask, f"{name} wall"),
+            POINTS: addPoints(truth.points, f"{name} points"),
+            LANDMARKS: addPoints(truth.landmarks, f"{name} landmarks"),
+        }
+        views, choices = addViews(truth.views, names), Choices()
+        choices["method"] = method
+        choices.useImages(views)
+        choices.choose(WALL_POINTS)
+        for role, node in drawn.items():
+            noteFrame(node, 0)
+            choices.choose(role, node)
+        self.showImages(views, truth.mask.probes)
+        viewing.aimCameras(truth.mask.probes)
+        return PhantomNodes(views, drawn[MASK], drawn[POINTS], drawn[LANDMARKS], truth)
+
+    def buildWall(self, images: Node, points: Node, *, thicknessMm: float | None = None) -> Node:
+        """A new segmentation, fitted to points labelled apex and base and a dozen on the endocardium."""
+        from CardiacMotionLib.mechanics.clicks import fit_wall
+
+        images = imageNode(images)
+        thickness = {} if thicknessMm is None else {"thickness_mm": thicknessMm}
+        wall = addMask(fit_wall(pointsOf(points), viewsOf(images)[0].grid, **thickness), "Wall")
+        noted = notedFrame(points)
+        noteFrame(wall, frameOnScreen(images) if noted is None else noted)
+        return wall
+
+    def trackSpeckles(
+        self,
+        images: Node,
+        points: Node | None = None,
+        mask: Node | None = None,
+        *,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> MotionResult:
+        """Follows points, a mask or both through an echo loop: a sequence, its proxy or a MultiVolume.
+
+        The options are `segment` (an ID, a name, a label value, several of those, or "all"; by default the
+        only one or the myocardium), `referenceFrame` (by default the one on screen), `frames` and `settings`.
+        """
+        run = self.prepare("speckle", [images], mask=mask, points=points, **options)
+        return self.finish(run, run.task.run(progress))
+
+    def registerViews(
+        self,
+        views: Sequence[Node] | Node,
+        mask: Node,
+        points: Node | None = None,
+        *,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> MotionResult:
+        """Follows a mask through any number of MRI views. The options are those of `trackSpeckles`."""
+        nodes = views if isinstance(views, Sequence) else [views]
+        run = self.prepare("multiview", nodes, mask=mask, points=points, **options)
+        return self.finish(run, run.task.run(progress))
+
+    def prepare(self, method: str, images: Sequence[Node], **options: Any) -> "Run":
+        """The first half of tracking. The run's `task` can then be done anywhere, as in another process."""
+        self.ensurePackages()
+        from .run import Run
+
+        return Run(method, images, **options)
+
+    def finish(self, run: "Run", outcome: "Outcome") -> MotionResult:
+        """The second half: adds a new result to the scene."""
+        from .tasks import Strain
+
+        result = run.publish(outcome)
+        if isinstance(outcome.strain, Strain):
+            from .result.strain import setStrain
+
+            setStrain(result, outcome.strain)
+        return result
+
+    def measureStrain(
+        self, result: MotionResult, *, component: str | None = None, **options: Any
+    ) -> "Measurements":
+        """Measures a result, and replaces its earlier measurements. What is left out stays as it last was.
+
+        The options are `landmarks` (a point list), `endDiastole`, `endSystole`, `beat`, `layer`, `measure`
+        and `rejected`, as in the library's `measure`. `component` colours the wall and the bull's-eye.
+        """
+        self.ensurePackages()
+        from CardiacMotionLib.model.points import Points
+
+        from .result.strain import setStrain
+        from .tasks import Strain
+
+        if not isinstance(options.get("landmarks"), Points | None):
+            options["landmarks"] = pointsOf(options["landmarks"])
+        changes = {_OPTIONS.get(name, name): value for name, value in options.items()}
+        strain = Strain.of(
+            result.motion, component or result.facts.get("component"), **result.options | changes
+        )
+        setStrain(result, strain)
+        return strain.measured
+
+    def results(self) -> list[MotionResult]:
+        """Those in the scene, oldest first."""
+        return MotionResult.all()
+
+    def showResult(self, result: MotionResult) -> None:
+        """Hides the other results, and turns the views to this one unless they show its images already."""
+        for each in self.results():
+            for part in each.parts():
+                if part.IsA("vtkMRMLModelNode") or part.IsA("vtkMRMLMarkupsNode"):
+                    part.SetDisplayVisibility(each == result)
+        around = np.array(result.facts["bounds_lps_mm"])
+        volumes = shownVolumes(result.views)
+        if not viewing.showsAny(volumes[:1]) or result.parts("motion.view."):
+            viewing.showVolumes(volumes, around)
+        viewing.aimCameras(around)
+
+    def removeResult(self, result: MotionResult) -> None:
+        result.remove()
+
+    def exportResult(self, result: MotionResult, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Writes the command line's folder; if the result is measured, with `strain`'s files."""
+        self.ensurePackages()
+        from CardiacMotionLib.io.results import replace_folder, write_result
+        from CardiacMotionLib.mechanics.measure import measure
+        from CardiacMotionLib.report import write_measurements
+
+        motion, previews = result.unpacked
+        with replace_folder(folder, overwrite=overwrite) as draft:
+            write_result(draft, motion, previews=previews)
+            if result.summary:
+                write_measurements(draft, measure(motion, **result.options), previews)
+
+    def loadResult(self, folder: str | Path, images: Sequence[Node] | None = None) -> MotionResult:
+        """Loads a result folder. It plays with the `images` it was made from, or with its previews."""
+        self.ensurePackages()
+        from CardiacMotionLib.io.results import pack_result, read_previews, read_result
+        from CardiacMotionLib.report import read_options
+
+        from .result.strain import setStrain
+        from .run import Images, publish
+        from .tasks import Strain
+
+        motion, previews, options = read_result(folder), read_previews(folder), read_options(folder)
+        strain = options and Strain.of(motion, **options)
+        shown = Images(images, motion.mask) if images else previews
+        if isinstance(shown, Images) and shown.first.frame_count < motion.frames.stop:
+            raise InputError(
+                f"{shown.first.name} has fewer frames than the result. Give the images it was made from."
+            )
+        result = publish(motion, pack_result(motion, previews), shown)
+        if strain:
+            setStrain(result, strain)
+        return result

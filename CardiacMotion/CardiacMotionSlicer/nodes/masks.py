@@ -1,0 +1,102 @@
+"""Segmentations and label maps as masks, and back."""
+
+import numpy as np
+import slicer
+from slicer.util import arrayFromVTKMatrix
+from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+from CardiacMotionLib.io.labels import Label, Segment, choose_segments, is_myocardium
+from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.mask import Mask
+
+from .geometry import gridOf, gridOfVolume, ijkToRas, imageOf, toWorld, voxelsOf
+from .scene import Node, addNode, nameOf, nodesOf
+
+_LABELMAP = "Binary labelmap"
+_WALL_COLOUR = (0.85, 0.45, 0.4)
+
+
+def maskNodes() -> list[Node]:
+    nodes = [*nodesOf("vtkMRMLSegmentationNode"), *nodesOf("vtkMRMLLabelMapVolumeNode")]
+    return [node for node in nodes if not node.GetHideFromEditors()]
+
+
+def segmentsOf(node: Node) -> dict[str, Segment]:
+    """By segment ID; for a label map, by value."""
+    if node.IsA("vtkMRMLSegmentationNode"):
+        segmentation = node.GetSegmentation()
+        segments = {each: segmentation.GetSegment(each) for each in segmentation.GetSegmentIDs()}
+        return {
+            each: Segment(segment.GetName() or "", segment.GetLabelValue(), layer)
+            for layer, (each, segment) in enumerate(segments.items())
+        }
+    if not node.IsA("vtkMRMLLabelMapVolumeNode"):
+        raise InputError(f"{nameOf(node)} is neither a segmentation nor a label map. Choose one as the mask.")
+    voxels = voxelsOf(node.GetImageData()) if node.GetImageData() else np.zeros(1)
+    return {str(value): Segment("", value) for value in np.unique(voxels[voxels != 0]).astype(int).tolist()}
+
+
+def chosenSegments(node: Node, segment: Label) -> list[str]:
+    """The keys in `segmentsOf` that `segment` stands for: an ID, or as the command line's --label."""
+    segments = segmentsOf(node)
+    if isinstance(segment, str) and segment in segments:
+        return [segment]
+    drawn = list(segments.values())
+    if segment is None and len(drawn) > 1 and node.IsA("vtkMRMLSegmentationNode"):
+        drawn = [each for key, each in segments.items() if is_myocardium(each.name) or _isDrawn(node, key)]
+    try:
+        chosen = choose_segments(drawn, segment, nameOf(node))
+    except InputError as error:
+        raise InputError(str(error).replace("--label", "segment=")) from None
+    return [key for key, each in segments.items() if each in chosen]
+
+
+def maskOf(node: Node, segment: Label = None) -> Mask:
+    keys, world = chosenSegments(node, segment), toWorld(node)
+    if keys and node.IsA("vtkMRMLLabelMapVolumeNode"):
+        voxels = np.isin(voxelsOf(node.GetImageData())[..., 0], list(map(int, keys)))
+        return Mask(voxels, gridOfVolume(node, world), nameOf(node))
+    merged = slicer.vtkOrientedImageData()
+    if keys:
+        extent = slicer.vtkSegmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY
+        ids = vtkStringArray()
+        for key in keys:
+            ids.InsertNextValue(key)
+        _withLabelmaps(node).GenerateMergedLabelmapForAllSegments(merged, extent, None, ids)
+    if merged.IsEmpty() or not voxelsOf(merged).any():
+        raise InputError(f"{nameOf(node)} is empty. Paint the wall on the reference frame.")
+    matrix = vtkMatrix4x4()
+    merged.GetImageToWorldMatrix(matrix)
+    return Mask(voxelsOf(merged)[..., 0], gridOf(merged, world @ arrayFromVTKMatrix(matrix)), nameOf(node))
+
+
+def addMask(mask: Mask, name: str) -> Node:
+    """A segmentation with the one segment "Myocardium"."""
+    image = imageOf(mask.voxels.view(np.uint8), slicer.vtkOrientedImageData)
+    image.SetImageToWorldMatrix(ijkToRas(mask.grid))
+    node = addNode("vtkMRMLSegmentationNode", name)
+    node.CreateDefaultDisplayNodes()
+    converter = slicer.vtkSegmentationConverter
+    node.GetSegmentation().SetConversionParameter(
+        converter.GetReferenceImageGeometryParameterName(), converter.SerializeImageGeometry(image)
+    )
+    node.AddSegmentFromBinaryLabelmapRepresentation(image, "Myocardium", _WALL_COLOUR)
+    node.GetDisplayNode().SetOpacity2DFill(0.2)
+    return node
+
+
+def _withLabelmaps(node: Node) -> Node:
+    """The node; or, if it has only surfaces, a converted copy, so that the user's stays as it is."""
+    if node.GetSegmentation().ContainsRepresentation(_LABELMAP):
+        return node
+    copy = slicer.vtkMRMLSegmentationNode()
+    copy.CopyContent(node)
+    copy.GetSegmentation().CreateRepresentation(_LABELMAP)
+    return copy
+
+
+def _isDrawn(node: Node, key: str) -> bool:
+    segment = node.GetSegmentation().GetSegment(key)
+    image = segment.GetRepresentation(_LABELMAP)
+    return not image or (not image.IsEmpty() and bool((voxelsOf(image) == segment.GetLabelValue()).any()))

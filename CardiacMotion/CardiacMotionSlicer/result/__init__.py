@@ -1,0 +1,1 @@
+"""A result as nodes in the scene."""

@@ -1,0 +1,198 @@
+"""One run's result. All of it lives in the scene, so it is the same after saving and reloading."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import slicer
+
+from CardiacMotionLib.model.errors import InputError
+
+from ..nodes.scene import Node, addNode, nodesOf, references, removeNode
+from ..nodes.sequences import browserOf, proxyOf
+
+if TYPE_CHECKING:
+    from CardiacMotionLib.model.cine import Cine
+    from CardiacMotionLib.model.motion import Motion
+
+FORMAT_VERSION = 1
+_FACTS = "CardiacMotion.Result"
+_PART, _VIEW = "part.", "view"
+
+
+class MotionResult:
+    """Wraps the text node that holds the packed motion, and that refers to the result's other nodes by role.
+
+    A role starts with its group, "motion." or "strain.". A node that the user deleted is None.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self._renewed: set[str] = set()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, MotionResult) and self.node is other.node
+
+    def __hash__(self) -> int:
+        return hash(self.node)
+
+    @classmethod
+    def all(cls) -> list["MotionResult"]:
+        return [cls(node) for node in nodesOf("vtkMRMLTextNode") if node.GetAttribute(_FACTS)]
+
+    @classmethod
+    def create(cls, title: str, motion: "Motion", packed: bytes) -> "MotionResult":
+        taken = {result.name for result in cls.all()}
+        name = next(name for n in range(1, len(taken) + 2) if (name := f"{title} {n}") not in taken)
+        node = addNode("vtkMRMLTextNode", f"{name} data")
+        node.SetText(base64.b64encode(packed).decode())
+        frames = [motion.frames.start, motion.frames.stop]
+        facts = {"frames": frames, "reference_frame": motion.reference_frame, "warnings": motion.warnings}
+        node.SetAttribute(_FACTS, json.dumps({"format_version": FORMAT_VERSION, **facts}))
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        hierarchy.CreateItem(hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name), node)
+        return cls(node)
+
+    @property
+    def folder(self) -> int:
+        """Its subject hierarchy item."""
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        item = hierarchy.GetItemByDataNode(self.node)
+        return hierarchy.GetItemParent(item) if item else hierarchy.GetSceneItemID()
+
+    @property
+    def name(self) -> str:
+        return slicer.mrmlScene.GetSubjectHierarchyNode().GetItemName(self.folder)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What the panel shows without unpacking the motion."""
+        return json.loads(self.node.GetAttribute(_FACTS))
+
+    def note(self, **facts: Any) -> None:
+        self.node.SetAttribute(_FACTS, json.dumps(self.facts | facts))
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        """As summary.json; None until it is measured."""
+        return self.facts.get("summary")
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keywords of `measure` that it was last measured with."""
+        from CardiacMotionLib.mechanics.measurements import Options
+
+        return dict(vars(Options.of_summary(self.summary))) if self.summary else {}
+
+    @cached_property
+    def unpacked(self) -> "tuple[Motion, list[Cine]]":
+        """The motion and its previews."""
+        from CardiacMotionLib.io.results import unpack_result
+
+        if self.facts["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{self.name} was saved by a later CardiacMotion. Update the extension.")
+        return unpack_result(base64.b64decode(self.node.GetText()))
+
+    @property
+    def motion(self) -> "Motion":
+        """The library's exact motion, in LPS."""
+        return self.unpacked[0]
+
+    @property
+    def transformSequence(self) -> Node | None:
+        """Each item's ToParent carries points of the reference frame to its frame."""
+        return self.part("motion.transform")
+
+    @property
+    def transform(self) -> Node | None:
+        """The transform of the frame on screen."""
+        return self.shown("motion.transform")
+
+    @property
+    def browser(self) -> Node | None:
+        return self.transformSequence and browserOf(self.transformSequence)
+
+    @property
+    def movingPoints(self) -> Node | None:
+        return self.shown("motion.points")
+
+    @property
+    def curves(self) -> list[Node]:
+        return self.parts("motion.curve.")
+
+    @property
+    def wall(self) -> Node | None:
+        return self.shown("strain.wall")
+
+    @property
+    def bullseye(self) -> Node | None:
+        return self.part("strain.bullseye")
+
+    @property
+    def tables(self) -> dict[str, Node]:
+        return self._titled("motion.table.") | self._titled("strain.table.")
+
+    @property
+    def charts(self) -> dict[str, Node]:
+        return self._titled("strain.chart.")
+
+    @property
+    def views(self) -> list[Node]:
+        """The image sequences that it plays with."""
+        return references(self.node, _VIEW)
+
+    def playWith(self, views: Iterable[Node]) -> None:
+        for view in views:
+            self.node.AddNodeReferenceID(_VIEW, view.GetID())
+
+    def part(self, role: str) -> Node | None:
+        return self.node.GetNodeReference(_PART + role)
+
+    def parts(self, prefix: str = "") -> list[Node]:
+        return list(self._titled(prefix).values())
+
+    def shown(self, role: str) -> Node | None:
+        """The proxy node of the sequence in that role."""
+        return (sequence := self.part(role)) and proxyOf(sequence)
+
+    def own(self, role: str, node: Node, under: Node | None = None) -> Node:
+        """Makes `node` a part, in the folder or `under` another part."""
+        self._renewed.add(role)
+        if self.part(role) is not node:
+            self.node.SetNodeReferenceID(_PART + role, node.GetID())
+            hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+            parent = hierarchy.GetItemByDataNode(under) if under else self.folder
+            hierarchy.CreateItem(parent, node)
+            hierarchy.SetItemExpanded(parent, not under)
+        return node
+
+    def ensure(self, role: str, className: str, title: str, under: Node | None = None) -> Node:
+        """The part in that role, which is made if there is none."""
+        return self.own(role, self.part(role) or addNode(className, f"{self.name} {title}"), under)
+
+    @contextmanager
+    def renewing(self, prefix: str) -> Iterator[None]:
+        """Parts are kept, with the user's display settings, if the block owns them again; the others go."""
+        self._renewed.clear()
+        yield
+        for role, node in self._titled(prefix).items():
+            if prefix + role not in self._renewed:
+                removeNode(node)
+
+    def remove(self) -> None:
+        hierarchy, folder = slicer.mrmlScene.GetSubjectHierarchyNode(), self.folder
+        parts = self.parts()
+        # Sequences go first: a browser would make a missing proxy anew.
+        for node in sorted(parts, key=lambda node: not node.IsA("vtkMRMLSequenceNode")):
+            removeNode(node)
+        removeNode(self.node)
+        if folder != hierarchy.GetSceneItemID() and not hierarchy.GetNumberOfItemChildren(folder):
+            hierarchy.RemoveItem(folder)
+
+    def _titled(self, prefix: str) -> dict[str, Node]:
+        roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
+        found = {role: self.node.GetNodeReference(role) for role in roles if role.startswith(_PART + prefix)}
+        return {role.removeprefix(_PART + prefix): node for role, node in found.items() if node}

@@ -1,0 +1,106 @@
+"""A result's tables and plots."""
+
+from collections.abc import Mapping, Sequence
+from colorsys import hsv_to_rgb
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkTable
+
+from CardiacMotionLib.io.tables import safe_cell
+
+from ..nodes.scene import Node
+from .result import MotionResult
+
+if TYPE_CHECKING:
+    from CardiacMotionLib.mechanics.measurements import Measurements
+
+_MOST_PAIRS_PLOTTED = 12
+
+
+def setTable(result: MotionResult, role: str, columns: Mapping[str, Sequence[Any] | np.ndarray]) -> Node:
+    """An array stays numeric. A list with gaps becomes text, so that what was not measured is empty."""
+    table = vtkTable()
+    for name, values in columns.items():
+        cells = [] if isinstance(values, np.ndarray) else list(map(safe_cell, values))
+        if any(cell is None or isinstance(cell, str) for cell in cells):
+            column = vtkStringArray()
+            for cell in cells:
+                column.InsertNextValue(
+                    "" if cell is None else str(round(cell, 4) if isinstance(cell, float) else cell)
+                )
+        else:
+            column = numpy_to_vtk(np.array(values, float).round(4), deep=True)
+        column.SetName(name)
+        table.AddColumn(column)
+    node = result.ensure(role, "vtkMRMLTableNode", role.rpartition(".")[2])
+    node.SetAndObserveTable(table)
+    node.SetUseColumnTitleAsColumnHeader(True)
+    node.SetLocked(True)
+    return node
+
+
+def setCharts(result: MotionResult, measured: "Measurements", component: str) -> None:
+    """A chart for each kind of curve that was measured, all from the one table "curves"."""
+    motion = measured.motion
+    charts = {
+        title: (unit, kept)
+        for title, (unit, curves) in _curves(measured, component).items()
+        if (
+            kept := {
+                name: each for name, each in curves.items() if each is not None and np.isfinite(each).any()
+            }
+        )
+    }
+    clock, times = ("Frame", motion.frames) if motion.times_ms is None else ("Time (ms)", motion.times_ms)
+    columns = {name: each for _, curves in charts.values() for name, each in curves.items()}
+    table = setTable(result, "strain.table.curves", {clock: np.array(times), **columns})
+    for title, (unit, curves) in charts.items():
+        chart = result.ensure(f"strain.chart.{title}", "vtkMRMLPlotChartNode", f"{title} plot")
+        chart.SetTitle(f"{result.name}: {title}")
+        chart.SetXAxisTitle(clock)
+        chart.SetYAxisTitle(unit)
+        chart.RemoveAllPlotSeriesNodeIDs()
+        for number, name in enumerate(curves):
+            series = result.ensure(
+                f"strain.series.{title}.{number}", "vtkMRMLPlotSeriesNode", name, under=chart
+            )
+            series.SetName(name)  # the legend's text
+            series.SetAndObserveTableNodeID(table.GetID())
+            series.SetPlotType(series.PlotTypeScatter)
+            series.SetMarkerStyle(series.MarkerStyleNone)
+            series.SetXColumnName(clock)
+            series.SetYColumnName(name)
+            series.SetColor(hsv_to_rgb(number / len(curves), 0.85, 0.8 - 0.25 * (number % 2)))
+            chart.AddAndObservePlotSeriesNodeID(series.GetID())
+
+
+def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, dict[str, np.ndarray | None]]]:
+    """By chart: its axis title, and its curves by name."""
+    overall = ("longitudinal", "circumferential", "radial")
+    return {
+        "global strain": ("Strain (%)", {name.capitalize(): measured.strain(name) for name in overall}),
+        "segment strain": (
+            f"{component.capitalize()} strain (%)",
+            {
+                f"{each.number} {each.name}": measured.strain(component, each.number)
+                for each in measured.segments
+            },
+        ),
+        "volume": ("Volume (ml)", {"Cavity volume": measured.volume_ml}),
+        "area": ("Area (cm²)", {"Cavity area": measured.cavity_area_cm2}),
+        "twist": (
+            "Rotation (°)",
+            {"Twist": measured.twist_deg}
+            | {f"{level.capitalize()} rotation": each for level, each in measured.rotation_deg.items()},
+        ),
+        "pair strain": ("Strain (%)", _pairCurves(measured) if measured.motion.points else {}),
+    }
+
+
+def _pairCurves(measured: "Measurements") -> dict[str, np.ndarray | None]:
+    pairs = measured.pairs()
+    curves = np.where(pairs.reliable, pairs.strain_pct, np.nan).T[:_MOST_PAIRS_PLOTTED]
+    return {f"Pair {a} to {b}": each for (a, b), each in zip(pairs.labels, curves, strict=False)}

@@ -1,0 +1,46 @@
+"""The body of the module's self-test."""
+# ruff: noqa: PT009  (Slicer runs it with unittest)
+
+from unittest import TestCase
+
+import numpy as np
+
+from .logic import MotionLogic
+from .nodes.geometry import FLIP
+from .nodes.points import pointsOf
+
+_SYSTOLE_ONLY = {"frames": 7, "beats": None}
+_MOST_ERROR_MM = 0.8
+_MOST_STRAIN_ERROR_PCT = 2.0
+
+
+def checkAgainstPhantom(test: TestCase, logic: MotionLogic, method: str) -> None:
+    """Tracks a phantom through the logic, and compares what plays in the scene with its known motion."""
+    from CardiacMotionLib.mechanics.measure import measure
+
+    phantom = logic.loadPhantom(method, **_SYSTOLE_ONLY)
+    if method == "speckle":
+        result = logic.trackSpeckles(phantom.views[0], points=phantom.points, mask=phantom.mask)
+    else:
+        result = logic.registerViews(phantom.views, mask=phantom.mask, points=phantom.points)
+    truth, transform, browser = phantom.truth, result.transform, result.browser
+    assert transform is not None
+    assert browser is not None
+    browser.SetSelectedItemNumber(truth.end_systole)
+
+    start = truth.points.positions
+    expected = truth.truth(start)[truth.end_systole]
+    test.assertGreater(_meanDistance(start, expected), 5 * _MOST_ERROR_MM)
+    carried = FLIP * [transform.GetTransformToParent().TransformPoint(point) for point in FLIP * start]
+    test.assertLess(_meanDistance(carried, expected), _MOST_ERROR_MM)
+    test.assertLess(_meanDistance(pointsOf(result.movingPoints).positions, expected), _MOST_ERROR_MM)
+
+    measured = logic.measureStrain(result, landmarks=phantom.landmarks).summary()
+    exact = measure(truth.exact_motion(spacing_mm=8), landmarks=truth.landmarks).summary()
+    for name in ("gls_pct", "gcs_pct"):
+        test.assertAlmostEqual(measured[name], exact[name], delta=_MOST_STRAIN_ERROR_PCT)
+    logic.showResult(result)
+
+
+def _meanDistance(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.linalg.norm(first - second, axis=1).mean())

@@ -1,0 +1,303 @@
+"""The real module and its panel, clicked through behind the strict adapter."""
+
+import json
+import sys
+
+import numpy as np
+import psutil
+import pytest
+import slicer
+from CardiacMotionSlicer.choices import MASK, POINTS, Choices
+from CardiacMotionSlicer.nodes.geometry import FLIP
+from CardiacMotionSlicer.nodes.points import addPoints, isPlacing, pointsOf
+from CardiacMotionSlicer.nodes.scene import nodesOf
+from CardiacMotionSlicer.nodes.sequences import browserOf
+from vtkmodules.vtkCommonCore import vtkCommand
+
+from CardiacMotionLib import Points, SpeckleSettings
+from Testing.harness.scene import close_scene, save_and_reload
+from Testing.harness.views import SliceView
+
+
+def apply(desktop):
+    desktop.click("apply")
+    desktop.wait_until(lambda: not desktop["cancel"].isEnabled())
+
+
+def start_run(desktop, add, echo):
+    """Returns the view, and the processes once they report progress."""
+    (view,), *_ = add(echo)
+    desktop.choose("echo", "view 0")
+    desktop.choose("mask", "wall")
+    desktop.click("apply")
+    desktop.wait_until(lambda: desktop["status"].text() != "Starting")
+    assert desktop["progress"].isVisible()
+    assert not desktop["apply"].isEnabled()
+    processes = [
+        each for each in psutil.Process().children(True) if str(desktop.scratch) in each.cmdline()[-1]
+    ]
+    assert len(processes) == 2
+    return view, processes
+
+
+def assert_stopped(desktop, processes, logic):
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    desktop.wait_until(lambda: not any(map(alive, processes)))
+    assert not list(desktop.scratch.glob("CardiacMotion-*"))
+    assert not logic.results()
+
+
+def headline(desktop, label):
+    rows = zip(desktop["names"].text().splitlines(), desktop["values"].text().splitlines(), strict=True)
+    return next(float(value.split()[0].replace("−", "-")) for name, value in rows if label in name)
+
+
+def test_apply_says_what_is_missing(desktop, add, echo, scene):
+    def obstacle():
+        assert desktop["apply"].isEnabled() == (not desktop["obstacle"].text())
+        return desktop["obstacle"].text()
+
+    assert "choose the images" in obstacle()
+    (view,), *_ = add(echo)
+    desktop.choose("echo", "view 0")
+    assert "place points" in obstacle()
+    assert "56 × 54 × 70 voxels of 1.6 × 1.6 × 1.6 mm; 6 frames" in desktop["description"].text()
+    desktop.click("placePoints")
+    assert "place points" in obstacle()
+    Choices().chosen(POINTS).AddControlPoint(FLIP * echo.points.positions[0])
+    assert not obstacle()
+    browserOf(view).SetPlaybackActive(True)
+    assert "Pause" in obstacle()
+    desktop.enter("referenceFrame", 2)
+    assert not obstacle()
+    desktop.choose("method", "MRI: registration")
+    assert "Choose a mask" in obstacle()
+    empty = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", "empty")
+    desktop.choose("mask", "empty")
+    assert "no segment" in obstacle()
+    empty.GetSegmentation().AddEmptySegment()
+    assert not obstacle()
+    scene.RemoveNode(view)
+    assert "tick the views" in obstacle()
+
+
+def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo, scene, add, tmp_path):
+    storage = scene.AddNewNodeByClass("vtkMRMLVolumeSequenceStorageNode")
+    desktop.path = tmp_path / "loop.seq.nrrd"
+    storage.SetFileName(str(desktop.path))
+    assert storage.WriteData(add(echo)[0][0])
+    close_scene()
+    desktop.click("loadFile")
+    assert desktop["echo"].currentText() == "loop.seq.nrrd"
+
+    view = SliceView("Red", "Axial")
+    desktop.click("placeWallPoints")
+    inner = echo.heart.surface(0.0, np.repeat([0.1, 0.45, 0.8], 4), np.arange(12) * 100.0)
+    for prompt, position in zip(
+        ["apex", "base", *["endocardial"] * 12], [*echo.landmarks.positions[:2], *inner], strict=True
+    ):
+        assert prompt in desktop["promptWallPoints"].text()
+        view.click(FLIP * position)
+    desktop.enter("thickness", 10.0)
+    desktop.click("buildWall")
+    assert desktop["mask"].currentText() == "Wall"
+    desktop.click("placePoints")
+    for position in echo.points.positions[:3]:
+        view.click(FLIP * position)
+    desktop.click("placePoints")
+    assert not isPlacing(Choices().chosen(POINTS))
+    view.close()
+
+    apply(desktop)
+    (result,) = logic.results()
+    assert result.motion.points.labels == ("P1", "P2", "P3")
+    assert np.linalg.norm(result.motion.points.positions - echo.points.positions[:3], axis=1).max() < 1
+    assert -25 < headline(desktop, "GLS") < -12
+    assert not desktop["bullseye"].pixmap().isNull()
+    assert not desktop["rejected"].isVisible()
+    assert desktop.toolbar is result.browser
+    assert "scikit-learn>=1.5" in desktop.installs[0]
+
+    desktop.path = tmp_path / "exported"
+    desktop.click("export")
+    desktop.answer = False
+    desktop.choose("option.layer", "Endocardium")
+    desktop.click("export")
+    assert "already holds a result" in desktop.questions.pop()
+    assert json.loads((desktop.path / "summary.json").read_text())["layer"] == "mid"
+    desktop.click("loadResult")
+    assert desktop["result"].currentText() == "Speckle tracking 2"
+    assert desktop["option.layer"].currentText() == "Mid-wall"
+    assert not result.wall.GetDisplayVisibility()
+    desktop.answer = True
+    desktop.click("remove")
+    assert logic.results() == [result]
+    assert result.wall.GetDisplayVisibility()
+
+
+def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(desktop, logic, add, tagged, tmp_path):
+    add(tagged)
+    desktop.choose("method", "MRI: registration")
+    for row in range(3):
+        desktop.tick("views", row)
+    desktop.choose("mask", "wall")
+    desktop.choose("segment", "Myocardium")
+    desktop.choose("multiview.cycle", "partial")
+    view = SliceView("Red", "Axial")
+    desktop.click("placeLandmarks")
+    for prompt, position in zip(("apex", "base", "right ventricle"), tagged.landmarks.positions, strict=True):
+        assert prompt in desktop["promptLandmarks"].text()
+        view.click(FLIP * position)
+    assert desktop["placeLandmarks"].text() == "Place"
+    view.close()
+    apply(desktop)
+    gcs = headline(desktop, "GCS")
+    assert -28 < gcs < -14
+    assert logic.results()[0].motion.settings["cycle"] == "partial"
+
+    save_and_reload(tmp_path / "scene.mrb")
+    assert len(Choices().views) == 3
+    assert [desktop[name].currentText() for name in ("mask", "segment", "multiview.cycle", "result")] == [
+        *("wall", "Myocardium", "partial", "Registration 1")
+    ]
+    assert headline(desktop, "GCS") == gcs
+    assert desktop["end_systole"].text() == "Automatic (4)"
+    assert not desktop["bullseye"].pixmap().isNull()
+    desktop.enter("end_systole", 2)
+    assert gcs < headline(desktop, "GCS") < -5
+    desktop.tick("rejected", 6)
+    desktop.choose("component", "Radial")
+    (result,) = logic.results()
+    assert (result.options["end_systole"], result.options["rejected"]) == (2, (7,))
+    assert result.charts["segment strain"].GetYAxisTitle() == "Radial strain (%)"
+
+    layout = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLayoutNode")
+    for arrangement in ("FourUpPlot", "ConventionalPlot", "FourUpTable", "FourUpPlotTable"):
+        layout.AddLayoutDescription(getattr(layout, f"SlicerLayout{arrangement}View"), "<layout/>")
+    selection = slicer.app.applicationLogic().GetSelectionNode()
+    desktop.choose("show", "Plot: twist")
+    assert selection.GetActivePlotChartID() == result.charts["twist"].GetID()
+    assert layout.GetViewArrangement() == layout.SlicerLayoutConventionalPlotView
+    desktop.choose("show", "Table: segments")
+    assert selection.GetActiveTableID() == result.tables["segments"].GetID()
+
+
+def test_another_frame_than_the_one_drawn_on_is_asked_about(desktop, logic, add, echo):
+    (view,), *_ = add(echo)
+    desktop.choose("echo", "view 0")
+    desktop.choose("Points", "points")
+    browserOf(view).SetSelectedItemNumber(1)
+    assert desktop["referenceFrame"].text() == "On screen (1)"
+    desktop.enter("lastFrame", 3)
+    apply(desktop)
+    assert (logic.results()[0].motion.reference_frame, logic.results()[0].motion.frames) == (1, range(4))
+    assert "Only points" in desktop["remarks"].text()
+    browserOf(view).SetSelectedItemNumber(3)
+    desktop.answer = False
+    apply(desktop)
+    assert '"points" was drawn on frame 1' in desktop.questions.pop()
+    assert len(logic.results()) == 1
+
+
+def test_settings_come_from_their_descriptions(desktop):
+    for described in SpeckleSettings.describe():
+        assert desktop[f"speckle.{described.name}"].toolTip() == described.help
+    assert Choices().settings("speckle") == SpeckleSettings()
+    desktop.choose("speckle.preset", "paper")
+    desktop.click("speckle.coherence")
+    assert Choices().settings("speckle") == SpeckleSettings.preset("paper", coherence=False)
+    desktop.click("speckle.reset")
+    assert desktop["speckle.coherence"].isChecked()
+    Choices()["speckle.changes"] = {"of_a_later_release": 1, "cycle": "of a later release", "dynamics": False}
+    assert Choices().settings("speckle") == SpeckleSettings.preset("paper", dynamics=False)
+
+
+def test_cancel_stops_the_worker_and_leaves_the_scene_untouched(desktop, logic, add, echo):
+    _, processes = start_run(desktop, add, echo)
+    nodes = {node: node.GetMTime() for node in nodesOf("vtkMRMLStorableNode")}
+    desktop.click("cancel")
+    assert desktop["status"].text() == "Cancelled."
+    assert desktop["apply"].isEnabled()
+    assert_stopped(desktop, processes, logic)
+    assert {node: node.GetMTime() for node in nodesOf("vtkMRMLStorableNode")} == nodes
+
+
+def test_deleting_an_input_stops_the_run(desktop, logic, add, echo, scene):
+    _, processes = start_run(desktop, add, echo)
+    scene.RemoveNode(Choices().chosen(MASK))
+    assert desktop["status"].text() == 'Stopped, because "wall" was deleted.'
+    assert_stopped(desktop, processes, logic)
+
+
+def test_closing_the_scene_stops_the_run_and_empties_the_panel(desktop, logic, add, echo):
+    view, processes = start_run(desktop, add, echo)
+    browser = browserOf(view)
+    close_scene()
+    assert_stopped(desktop, processes, logic)
+    assert desktop["echo"].count() == 1
+    assert not view.HasObserver(vtkCommand.ModifiedEvent)
+    assert not browser.HasObserver(vtkCommand.ModifiedEvent)
+
+
+def test_reload_stops_the_run_and_renews_the_code_and_the_panel(desktop, logic, add, echo):
+    _, processes = start_run(desktop, add, echo)
+    old, library = desktop.widget.panel, sys.modules["CardiacMotionLib.model.grid"]
+    desktop.widget.onReload()
+    assert_stopped(desktop, processes, logic)
+    assert not old._observed
+    assert sys.modules["CardiacMotionLib.model.grid"] is not library
+    assert desktop["mask"].currentText() == "wall"
+    assert desktop["apply"].isEnabled()
+
+
+def test_failures_are_readable_messages(desktop, logic, add, echo):
+    _, processes = start_run(desktop, add, echo)
+    processes[1].kill()
+    desktop.wait_until(lambda: desktop.errors)
+    assert "The tracking process stopped" in desktop.errors.pop()
+    assert_stopped(desktop, processes, logic)
+
+    addPoints(Points(("far",), [[900, 0, 0]]), "stray")
+    desktop.choose("Points", "stray")
+    apply(desktop)
+    assert desktop.errors.pop().startswith('"stray": far lies outside "view 0"')
+    assert desktop["status"].text().startswith("Failed.")
+
+    desktop.path = desktop.scratch
+    desktop.click("loadFolder")
+    assert desktop.errors.pop().startswith(str(desktop.scratch))
+
+    desktop.missing_packages, desktop.answer = True, False
+    desktop.click("apply")
+    assert "declined" in desktop.errors.pop()
+    assert not desktop["cancel"].isEnabled()
+    assert not logic.results()
+
+
+def test_bad_landmarks_do_not_cost_the_tracking(desktop, logic, add, echo):
+    add(echo)
+    for name, text in (("echo", "view 0"), ("mask", "wall"), ("Landmarks", "points")):
+        desktop.choose(name, text)
+    apply(desktop)
+    assert desktop.errors.pop().startswith("The motion was tracked, but not measured.")
+    desktop.choose("Landmarks", "landmarks")
+    desktop.click("measure")
+    assert desktop["rejected"].isVisible()
+    assert logic.results()[0].summary["gls_pct"] == pytest.approx(headline(desktop, "GLS"), abs=0.06)
+
+
+def test_a_phantom_is_one_click_from_apply_in_the_panel_and_in_sample_data(desktop):
+    assert list(desktop.samples) == ["Echo phantom", "Tagged MRI phantom"]
+    desktop.click("phantom.speckle")
+    assert desktop["apply"].isEnabled()
+    assert len(pointsOf(Choices().chosen(POINTS))) == 9
+    close_scene()
+    sample = desktop.samples["Tagged MRI phantom"]
+    sample.load(sample)
+    assert desktop["apply"].isEnabled()
+    assert desktop["views"].isVisible()
