@@ -105,6 +105,10 @@ def parse_frames(text: str) -> slice:
 
 def parse_spacing(text: str) -> tuple[float, ...]:
     """One to three lengths, joined by commas, spaces or x."""
+    if re.fullmatch(r"\d+,\d+", text):
+        raise ValueError(
+            f"{text} may be one length or two. Write {text.replace(',', '.')} or {text.replace(',', 'x')}"
+        )
     try:
         return tuple(float(part) for part in re.split(r"\s*[,x×]\s*|\s+", text.strip()))
     except ValueError:

@@ -95,8 +95,8 @@ def _outcomes(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterato
             outcome = Outcome.failure(_DIED, _DIED)
         except Exception as error:
             raise InputError(
-                f"The cluster stopped serving this run ({type(error).__name__}: {error}). Check that it is up,"
-                " has enough memory, and has this release of CardiacMotion. A rerun keeps finished studies."
+                f"The cluster stopped serving this run ({type(error).__name__}: {error}). Check that it is"
+                " up, with enough memory and this release of CardiacMotion. A rerun keeps finished studies."
             ) from error
         yield pending.pop(future), outcome
 

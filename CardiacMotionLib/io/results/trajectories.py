@@ -30,15 +30,17 @@ class Trajectories:
     positions: np.ndarray
     """[frame, point, 3]"""
     quality: Quality
+    volume_ratios: np.ndarray
+    """[frame, point], over the reference frame's volume; NaN unless the motion is dense."""
 
     @classmethod
     def of(cls, motion: Motion) -> Self:
         points = followed_points(motion)
         times = np.full(len(motion.frames), np.nan) if motion.times_ms is None else motion.times_ms
-        positions = points.positions
-        return cls(
-            points.labels, motion.frames, times, motion.carry(positions), motion.evidence.near(positions)
-        )
+        starts = points.positions
+        ratios = np.linalg.det(motion.deformation_gradients(starts)) if motion.mask is not None else np.nan
+        quality = motion.evidence.near(starts)
+        return cls(points.labels, motion.frames, times, motion.carry(starts), quality, np.asarray(ratios))
 
     @property
     def velocities_mm_s(self) -> np.ndarray:
@@ -50,6 +52,8 @@ class Trajectories:
         velocities = self.velocities_mm_s
         steps = np.linalg.norm(np.diff(self.positions, axis=0, prepend=self.positions[:1]), axis=-1)
         quality = self.quality
+        directions = np.rint(np.trace(quality.directions, axis1=1, axis2=2)).astype(int)
+        failed = (quality.lost > 0.5) | (self.volume_ratios <= 0)
         columns = {
             "frame": np.array(self.frames)[:, None],
             "time_ms": self.times_ms[:, None],
@@ -60,8 +64,9 @@ class Trajectories:
             "match": quality.match,
             "error_mm": quality.error_mm,
             "closure_mm": quality.closure_mm,
-            "observed_directions": np.rint(np.trace(quality.directions, axis1=1, axis2=2)).astype(int),
-            "reliable": (quality.seen & ~(quality.lost > 0.5)).astype(int),
+            "volume_ratio": np.where(directions == 3, self.volume_ratios, np.nan),
+            "observed_directions": directions,
+            "reliable": (quality.seen & ~failed).astype(int),
         }
         return {name: np.broadcast_to(values, steps.shape) for name, values in columns.items()}
 

@@ -101,12 +101,42 @@ def test_velocity_and_path_length_follow_from_the_frame_times(case, tmp_path):
     assert float(rows[-1]["path_length_mm"]) == pytest.approx(0.05 * np.ptp(motion.times_ms), abs=1e-4)
 
 
+def test_the_volume_ratio_is_that_of_a_stretch_and_a_fold_is_not_reliable(case, tmp_path):
+    motion, _ = case()
+    stretches = np.array([0.8, 1, 1.25, 0.1, -0.5])
+    along_x = np.multiply.outer(stretches - 1, motion.lattice.centres() * (1, 0, 0))
+    write_result(tmp_path, replace(motion, coefficients=along_x))
+    rows = table(tmp_path)[:5]
+    assert [float(row["volume_ratio"]) for row in rows] == stretches.tolist()
+    assert [row["reliable"] for row in rows] == ["1", "1", "1", "1", "0"]
+
+
+def test_slicer_loads_the_curves(case, tmp_path):
+    import slicer
+
+    from Testing.harness.scene import close_scene
+
+    motion, _ = case()
+    write_result(tmp_path, motion)
+    close_scene()
+    storage = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsJsonStorageNode")
+    try:
+        curve = storage.AddNewMarkupsNodeFromFile(str(tmp_path / "trajectories.mrk.json"), None, 1)
+        assert (curve.GetClassName(), curve.GetName()) == ("vtkMRMLMarkupsCurveNode", "Größe, ü")
+        ras = slicer.util.arrayFromMarkupsControlPoints(curve)
+    finally:
+        close_scene()
+    np.testing.assert_allclose(ras * (-1, -1, 1), motion.carry(motion.points.positions)[:, 1], atol=1e-4)
+
+
 def test_what_was_not_measured_is_empty(case, tmp_path):
     motion, _ = case(planar=True)
     far = replace(motion.points, positions=motion.points.positions + np.c_[[0, 0, 40]])
     write_result(tmp_path, replace(motion, times_ms=None, points=far))
     near, *_, last = table(tmp_path)
-    assert [near[name] for name in ("time_ms", "speed_mm_s", "error_mm", "closure_mm")] == [""] * 4
+    assert [near[name] for name in ("time_ms", "speed_mm_s", "error_mm", "closure_mm", "volume_ratio")] == [
+        ""
+    ] * 5
     assert (near["observed_directions"], near["reliable"]) == ("2", "1")
     assert (last["match"], last["observed_directions"], last["reliable"]) == ("", "0", "0")
     assert json.loads((tmp_path / "run.json").read_bytes())["quality"]["closure_mm"] is None
