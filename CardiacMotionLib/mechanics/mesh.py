@@ -20,7 +20,7 @@ class WallMesh:
     positions: np.ndarray
     """[frame, vertex, 3]"""
     faces: np.ndarray
-    """[face, 4]: quadrilaterals that face outward."""
+    """[face, 4]: quadrilaterals that face outward. Those at the apex have one corner twice."""
     strain_pct: dict[str, np.ndarray]
     """[frame, vertex] by component; NaN where lost or not measured."""
     quality: dict[str, np.ndarray]
@@ -56,7 +56,7 @@ def wall_mesh(deformation: Deformation, segments: tuple[Segment, ...], layer: in
     }
     quality = {name: values[:, nodes].astype(np.float32) for name, values in quality.items()}
 
-    faces = _faces(*sheet.shape, wraps=wall.shape != "long-axis section")
+    faces = _faces(wall, *sheet.shape)
     a, b, c, d = np.moveaxis(positions[0, faces], 1, 0)
     outward = dot(a - positions[0].mean(axis=0), np.cross(c - a, d - b)).sum() > 0
     numbers = (owners + 1) * drawn * wall.named
@@ -78,13 +78,16 @@ def _sheet(wall: Wall) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([line, line]), depths[..., None] * normal
 
 
-def _faces(rows: int, columns: int, *, wraps: bool) -> np.ndarray:
+def _faces(wall: Wall, rows: int, columns: int) -> np.ndarray:
     """Two sheets of vertices, joined along their edges."""
     inner = np.arange(rows * columns).reshape(rows, columns)
+    wraps, closed = wall.shape != "long-axis section", wall.shape == "ventricle" and not wall.open_apex
     if wraps:
         inner = np.column_stack([inner, inner[:, 0]])
+    if closed:
+        inner[0] = 0
     outer = inner + rows * columns
-    tables = [np.concatenate([inner, outer[::-1], inner[:1]])]
+    tables = [np.concatenate([inner, outer[::-1], inner[: 0 if closed else 1]])]
     if not wraps:
         tables += [np.column_stack([outer[:, 0], inner[:, 0]]), np.column_stack([inner[:, -1], outer[:, -1]])]
     return np.concatenate(

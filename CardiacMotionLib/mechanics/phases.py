@@ -123,8 +123,7 @@ def _whole_beats(motion: Motion, cavity: np.ndarray | None) -> list[tuple[int, i
     tops = tops[
         (sizes[tops] > sizes[tops].max() - 0.15 * np.ptp(sizes)) | ~np.isin(tops, (0, len(sizes) - 1))
     ]
-    beats = [(int(first), int(last)) for first, last in pairwise(tops) if last - first > 0.6 * period]
-    return beats or list(pairwise([int(tops[0]), min(int(tops[0] + period), len(sizes) - 1)]))
+    return [(int(first), int(last)) for first, last in pairwise(tops) if last - first > 0.6 * period]
 
 
 def _ejections(cavity: np.ndarray) -> np.ndarray:

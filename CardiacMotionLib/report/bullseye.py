@@ -63,7 +63,9 @@ def _disc(sectors: Sequence[Sector], values: np.ndarray, fills: np.ndarray, deci
         axes.add_artist(Wedge((0, 0), outer, start, end, width=width, fc=fill, ec="white", lw=1.5))
         centre = (inner + outer) / 2 * bool(inner) * np.exp(1j * np.radians((start + end) / 2))
         ink = "white" if fill[:3] @ (0.3, 0.59, 0.11) < 0.55 else INK
-        axes.text(centre.real, centre.imag, number(value, decimals), ha="center", va="center", color=ink)
+        axes.text(
+            centre.real, centre.imag, number(value, decimals), ha="center", va="center", color=ink, size=9
+        )
     for side, degrees in _SIDES.items() if sectors is SECTORS else ():
         place = 1.08 * np.exp(1j * np.radians(degrees))
         turn = (degrees + 90) % 180

@@ -18,7 +18,8 @@ def wall_polydata(mesh: WallMesh, row: int) -> Any:
 
     points, faces, surface, space = vtkPoints(), vtkCellArray(), vtkPolyData(), vtkStringArray()
     points.SetData(numpy_to_vtk(mesh.positions[row], deep=True))
-    triangles = mesh.faces[:, [0, 1, 2, 0, 2, 3]].astype(np.int32).ravel()
+    triangles = mesh.faces[:, [0, 1, 2, 0, 2, 3]].astype(np.int32).reshape(-1, 3)
+    triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(axis=1)].ravel()
     faces.SetData(3, numpy_to_vtk(triangles, deep=True))
     surface.SetPoints(points)
     surface.SetPolys(faces)

@@ -1,6 +1,6 @@
 """Reference values from exact surfaces and maps, which share no code with the measurement."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pytest
@@ -112,13 +112,22 @@ def truth():
     return of
 
 
+class _SampledToItsSurfaces(Heart):
+    """The exact motion is a spline fitted to these points, and thickness is read on the very surfaces."""
+
+    def wall_points(self, count, seed=0):
+        depth, level, turn = np.random.default_rng(seed).random((3, count // 3))
+        on_surfaces = self.surface(depth.round(), level, 360 * turn)
+        return np.vstack([super().wall_points(count - count // 3, seed), on_surfaces])
+
+
 @pytest.fixture(scope="session")
 def imageless():
     """A phantom of a heart at some phases, with a 1.5 mm mask on an oblique grid, for its exact motion."""
     blank = tagged_phantom(pixel_mm=6, frames=2, long_axis=0)
 
     def of(heart=None, phases=np.arange(10) / 10):  # noqa: B008
-        heart = heart or Heart()
+        heart = _SampledToItsSurfaces(**asdict(heart or Heart()))
         axes = Rotation.from_euler("xyz", (20, -35, 50), degrees=True).as_matrix()
         grid = Grid.around(heart.wall_points(3000), (1.3, 1.5, 1.7), 6, axes)
         view = blank.views[0]

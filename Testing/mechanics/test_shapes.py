@@ -170,13 +170,20 @@ def test_a_horseshoe_names_the_segments_that_it_crosses(cup, moving):
 
 @pytest.mark.parametrize(
     "grid",
-    [stack(8, -14, 12), stack(8, 15, 1), Grid((100, 120, 1), origin=(-50, 0, -30), direction=LONG_AXIS)],
+    [
+        stack(8, -14, 12),
+        stack(8, -14, 9),
+        stack(8, 15, 1),
+        Grid((100, 120, 1), origin=(-50, 0, -30), direction=LONG_AXIS),
+    ],
 )
 def test_the_mesh_is_closed_and_faces_outward(cup, moving, grid):
     mesh = measure(moving(cup().on(grid), SQUEEZE)).mesh
-    edges = set(zip(mesh.faces.ravel(), np.roll(mesh.faces, 1, axis=1).ravel(), strict=True))
-    assert len(edges) == mesh.faces.size
-    assert edges == {(second, first) for first, second in edges}
+    edges = [
+        (a, b) for a, b in zip(mesh.faces.flat, np.roll(mesh.faces, 1, axis=1).flat, strict=True) if a != b
+    ]
+    assert len(set(edges)) == len(edges)
+    assert set(edges) == {(b, a) for a, b in edges}
     assert np.linalg.det(mesh.positions[0, mesh.faces[:, :3]]).sum() > 0
     np.testing.assert_allclose(mesh.quality["volume_ratio"][1], 0.8 * 0.8 * 0.9, atol=1e-3)
 
