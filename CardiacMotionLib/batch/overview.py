@@ -37,6 +37,8 @@ def study_values(folder: Path) -> dict[str, Any]:
                 value for frame, value in by_frame if frame != run["reference_frame"] and value is not None
             ]
             values[name] = round(float(np.mean(known)), 3) if known else None
+        if not summary["shape"]:
+            values |= dict.fromkeys(("layer", "reliable_segments", "failed_segments"))
         doubts = []
         if run["mask"] and not summary["shape"]:
             doubts.append("The mask is not a ventricle's wall.")

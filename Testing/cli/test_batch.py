@@ -126,7 +126,9 @@ def test_a_cohort_has_the_numbers_of_single_runs_and_a_bad_study_fails_alone(
     for name in ("gls_pct", "gcs_pct", "twist_deg", "ef_pct", "reliable_segments"):
         assert float(rows["mri"][name]) == summary[name]
     assert rows["lost"]["error"].startswith("<images> does not exist")
-    assert rows["lost"]["gls_pct"] == rows["elsewhere"]["gls_pct"] == ""
+    assert (
+        rows["lost"]["gls_pct"] == rows["elsewhere"]["gls_pct"] == rows["elsewhere"]["failed_segments"] == ""
+    )
     assert "not a ventricle" in rows["elsewhere"]["doubts"]
     assert not (output / "lost").exists()
     assert not [path for path in output.rglob("*.*") if "Müller".encode() in path.read_bytes()]

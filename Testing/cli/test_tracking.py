@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from CardiacMotionLib import MultiviewSettings, SpeckleSettings, read_result, read_views, write_mask
 from CardiacMotionLib.cli.examples import write_phantom
@@ -120,3 +121,14 @@ def test_an_earlier_result_is_refused_before_the_input_is_read(run, refused, out
     assert run(*ECHO, "--frames", ":3", "--output", output, "--overwrite").exit_code == 0
     assert len(list((output / "transforms").iterdir())) == 3
     assert (output / "notes.txt").read_text() == "mine"
+
+
+def test_the_numbers_do_not_depend_on_the_number_of_threads(run, data, tmp_path, monkeypatch):
+    """Or a cohort's, whose workers have one thread, would differ from a single run's."""
+    scan = data / "echo-3d"
+    options = "--mask", scan / "aortic-root-labels.nii.gz", "--label", "all", "--reference-frame", 4
+    for threads in (1, 2):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
+        with threadpool_limits(threads):
+            run("track", scan / "aortic-root.nii.gz", *options, "--output", tmp_path / str(threads))
+    np.testing.assert_array_equal(*(read_result(tmp_path / name).coefficients for name in "12"))
