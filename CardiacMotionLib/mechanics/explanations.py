@@ -4,6 +4,7 @@ from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
 from .rotation import shows_rotation
+from .strain import spans
 from .wall import MID, Wall
 
 TOPICS = (*COMPONENTS, "segments", "twist", "volume")
@@ -26,20 +27,19 @@ def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
 
 def explained(measured: Measurements, wall: Wall) -> tuple[dict[str, str], tuple[str, ...]]:
     """`Measurements.missing` and `.notes`."""
-    return {topic: why for topic, why in _reasons(measured, wall).items() if why}, tuple(
-        _notes(measured, wall)
-    )
+    missing = {topic: why for topic, why in _reasons(measured, wall).items() if why}
+    return missing, tuple(_notes(measured, wall))
 
 
 def _shown(measured: Measurements, component: str) -> bool:
-    return any(component in sector.observed for sector in measured.sectors)
+    return spans([component in sector.observed for sector in measured.sectors], measured.sectors)
 
 
 def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
     unseen = {
-        "longitudinal": "No view shows motion along the long axis. Add a long-axis view.",
-        "circumferential": "No view shows motion around the long axis. Add short-axis views, or a 3D image.",
-        "radial": "No view shows motion across the wall.",
+        "longitudinal": "The views show too little motion along the long axis. Add a long-axis view.",
+        "circumferential": "The views show too little motion around the long axis. Add short-axis views.",
+        "radial": "The views show too little motion across the wall.",
         "area": "It needs longitudinal and circumferential motion, seen in the same places.",
     }
     one_slice = f"The mask is one {wall.shape.removesuffix(' section')} slice."
@@ -84,7 +84,7 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
         notes.append(f"Tracking failed in {len(failed)} of {len(drawn)} segments{which}, which are left out.")
     for component, name in GLOBAL_NAMES.items():
         seen = sum(component in sector.observed for sector in drawn)
-        if component not in ("area", "radial") and 0 < seen < len(drawn) - 1:
+        if component in COMPONENTS[:2] and _shown(measured, component) and seen < len(drawn) - 1:
             notes.append(
                 f"{name.upper()} rests on the {seen} of {len(drawn)} segments in which the views show it."
             )

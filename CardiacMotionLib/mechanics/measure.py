@@ -83,10 +83,10 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
     sectors = judge_segments(deformation, phases, options.rejected)
     layer = LAYERS.index(options.layer)
 
-    lost = (
-        sum(sector.lost_frames for sector in sectors) > sum(bool(sector.observed) for sector in sectors) / 2
-    )
+    seen = sum(bool(sector.observed) for sector in sectors)
+    lost = sum(sector.lost_frames for sector in sectors) > seen / 2
     cavity = np.where(lost, np.nan, cavity_size(wall.shape, deformation.positions[:, ENDO]))
+    rotations = level_rotations(deformation, sectors, layer, phases.cycle[0])
     sized = not why_no_volume(wall, sectors)
     measured = Measurements(
         motion,
@@ -96,9 +96,7 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         strain_curves(deformation, sectors, options.measure),
         sectors,
         wall.named,
-        rotation_deg=level_rotations(deformation, sectors, layer, phases.cycle[0])
-        if shows_rotation(motion)
-        else {},
+        rotation_deg=rotations if shows_rotation(motion) else {},
         cavity_length_mm=wall.cavity_length_mm,
         mesh=wall_mesh(deformation, sectors, layer, options.measure),
         volume_ml=cavity if sized and wall.shape == "ventricle" else None,

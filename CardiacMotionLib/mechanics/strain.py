@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
-from .quality import Segment, weighted_mean
+from .quality import NOT_DRAWN, Segment, weighted_mean
 from .segments import LEVELS, SECTOR_LEVELS
 from .wall import LAYERS, MID
 
@@ -21,6 +22,13 @@ Curves = dict[tuple[Region, str, str], np.ndarray]
 def percent(ratios: np.ndarray, measure: str, component: str = "") -> np.ndarray:
     """Strain from ratios of length. Area strain is A/A₀ − 1 in either measure."""
     return 100 * (ratios - 1 if measure == "lagrangian" or component == "area" else (ratios**2 - 1) / 2)
+
+
+def spans(chosen: ArrayLike, segments: tuple[Segment, ...]) -> bool:
+    """Whether the `chosen` segments lie in enough levels to speak for the whole mask: two, if it has two."""
+    drawn = [segment.doubt != NOT_DRAWN for segment in segments]
+    have, need = (len(set(SECTOR_LEVELS[np.asarray(each)]) - {len(LEVELS)}) for each in (chosen, drawn))
+    return have >= min(need, 2)
 
 
 def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measure: str) -> Curves:
@@ -49,7 +57,9 @@ def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measu
             sizes = weights.sum(axis=0) * observed * np.isfinite(ratios[0])
             for region, inside in regions.items():
                 kept = sizes * inside * reliable
-                if kept.sum() > sizes @ (inside & failed):
+                if kept.sum() > sizes @ (inside & failed) and (
+                    region != "global" or spans(kept > 0, segments)
+                ):
                     values = percent(weighted_mean(ratios, kept), measure, component)
                     curves[region, layer_name, component] = np.where(
                         lost @ kept > kept.sum() / 2, np.nan, values

@@ -71,6 +71,14 @@ def test_one_long_axis_view_of_a_whole_mask_gives_no_volume_or_twist(healthy):
     assert result.segments[0].doubt == "not seen in any view"
 
 
+def test_planes_that_meet_only_at_the_apex_give_no_global_circumferential_strain(healthy):
+    phantom, motion = healthy
+    result = measure(seen_in(motion, long_axis(phantom.heart, 30, 90, 150), 8), landmarks=phantom.landmarks)
+    assert "circumferential" in result.segments[16].observed
+    assert set(result.missing) == {"circumferential", "area", "twist"}
+    assert "short-axis views" in result.missing["circumferential"]
+
+
 def test_a_lost_segment_is_left_out_as_a_rejected_one_is(imageless):
     phantom = imageless(Heart(scar_deg=210))
     motion = phantom.exact_motion(7)
