@@ -90,13 +90,13 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
     if method not in METHODS:
         problems.append(f"method is {row['method']!r}. Write {' or '.join(METHODS)}.")
         return None
-    own = setting_columns(METHODS[method])
+    kind = METHODS[method]
+    own = setting_columns(kind)
     problems += [
         f"{column} is no setting of {method}. Leave it empty in this row."
         for column in SETTING_COLUMNS
         if row[column] and column not in own
     ]
-    kind = METHODS[method]
     settings = attempt(kind.preset, row["preset"].lower() or "default", **values(own)) or kind()
     options["frame_time_ms"] = options.pop("frame_time", None)
     study = attempt(Study, images, settings, place(row["mask"]), place(row["points"]), **options)

@@ -1,6 +1,8 @@
 """The command line."""
 
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -27,6 +29,11 @@ class _MendableError(click.ClickException):
 
 class _Commands(click.Group):
     """Imports a command only when it is asked for, and shows mendable input as one message."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, TextIOWrapper):  # redirected on Windows, it lacks most of Unicode
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_HOMES)

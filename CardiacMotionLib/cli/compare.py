@@ -8,6 +8,15 @@ import click
 from .options import PATH
 from .terminal import warn
 
+_HEADINGS = {
+    "mean_mm": "mean",
+    "sd_mm": "SD",
+    "median_mm": "median",
+    "p95_mm": "95th",
+    "max_mm": "largest",
+    "untracked_mm": "untracked",
+}
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
@@ -38,13 +47,3 @@ def compare(folder: Path, reference: Path, as_json: bool) -> None:
     for frame, score in [*scores["by_frame"].items(), ("all", scores)]:
         click.echo(f"{frame:>6}{score['count']:7}" + "".join(f"{score[name]:11.3f}" for name in _HEADINGS))
     click.echo("\nDistances are in mm. 'untracked' is the mean error of points that stay where they started.")
-
-
-_HEADINGS = {
-    "mean_mm": "mean",
-    "sd_mm": "SD",
-    "median_mm": "median",
-    "p95_mm": "95th",
-    "max_mm": "largest",
-    "untracked_mm": "untracked",
-}

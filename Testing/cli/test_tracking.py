@@ -6,9 +6,11 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from threadpoolctl import threadpool_limits
 
 from CardiacMotionLib import MultiviewSettings, SpeckleSettings, read_result, read_views, write_mask
+from CardiacMotionLib.cli import main
 from CardiacMotionLib.cli.examples import write_phantom
 
 ECHO = ("track", "echo.seq.nrrd", "--mask", "echo-wall.nrrd")
@@ -64,6 +66,11 @@ def test_the_help_shows_every_setting(run, command, kind):
     for setting in kind.describe():
         assert "--" + setting.name.replace("_", "-") in shown
         assert "".join(setting.help.split()) in shown
+
+
+def test_text_that_the_terminal_cannot_show_is_no_error():
+    result = CliRunner(charset="cp1252").invoke(main, ["register", "--help"], catch_exceptions=False)
+    assert "The order \\u03b1 of" in result.stdout
 
 
 def test_help_loads_no_heavy_package():

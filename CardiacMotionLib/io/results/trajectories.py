@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -70,32 +71,39 @@ class Trajectories:
         }
         return {name: np.broadcast_to(values, steps.shape) for name, values in columns.items()}
 
+    # Both files are written point by point, since Python's numbers and dicts take far more memory than arrays.
+
     def write_table(self, path: Path) -> None:
-        columns = self.columns()
-        labels = [label for label in self.labels for _ in self.frames]
-        cells = [(values.T.ravel().round(_DECIMALS) + 0).tolist() for values in columns.values()]
-        write_table(path, ["label", *columns], zip(labels, *cells, strict=True))
+        columns = {name: values.T.round(_DECIMALS) + 0 for name, values in self.columns().items()}  # no -0.0
+        rows = (
+            row
+            for point, label in enumerate(self.labels)
+            for row in zip(repeat(label), *(values[point].tolist() for values in columns.values()))
+        )
+        write_table(path, ["label", *columns], rows)
 
     def write_curves(self, path: Path) -> None:
-        curves = [
-            {
-                "type": "Curve",
-                "name": label,
-                "coordinateSystem": "LPS",
-                "coordinateUnits": "mm",
-                "locked": True,
-                "controlPoints": [
-                    {"label": str(frame), "position": position}
-                    for frame, position in zip(self.frames, positions, strict=True)
-                ],
-                "display": {
-                    "propertiesLabelVisibility": False,
-                    "pointLabelsVisibility": False,
-                    "glyphScale": 0.5,
-                },
-            }
-            for label, positions in zip(
-                self.labels, self.positions.swapaxes(0, 1).round(_DECIMALS).tolist(), strict=True
-            )
-        ]
-        path.write_text(json.dumps({"@schema": _SCHEMA, "markups": curves}), encoding="utf-8")
+        with path.open("w", encoding="utf-8") as file:
+            file.write(f'{{"@schema": "{_SCHEMA}", "markups": [\n')
+            for point in range(len(self.labels)):
+                file.write(",\n" * (point > 0) + json.dumps(self._curve(point)))
+            file.write("\n]}\n")
+
+    def _curve(self, point: int) -> dict[str, Any]:
+        positions = self.positions[:, point].round(_DECIMALS).tolist()
+        return {
+            "type": "Curve",
+            "name": self.labels[point],
+            "coordinateSystem": "LPS",
+            "coordinateUnits": "mm",
+            "locked": True,
+            "controlPoints": [
+                {"label": str(frame), "position": position}
+                for frame, position in zip(self.frames, positions, strict=True)
+            ],
+            "display": {
+                "propertiesLabelVisibility": False,
+                "pointLabelsVisibility": False,
+                "glyphScale": 0.5,
+            },
+        }
