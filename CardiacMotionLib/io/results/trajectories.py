@@ -71,7 +71,7 @@ class Trajectories:
         }
         return {name: np.broadcast_to(values, steps.shape) for name, values in columns.items()}
 
-    # Both files are written point by point, since Python's numbers and dicts take far more memory than arrays.
+    # Both files are written point by point: as Python objects, many points would take gigabytes.
 
     def write_table(self, path: Path) -> None:
         columns = {name: values.T.round(_DECIMALS) + 0 for name, values in self.columns().items()}  # no -0.0
