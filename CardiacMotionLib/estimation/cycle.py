@@ -1,4 +1,4 @@
-"""How much of a heart cycle the frames cover, and the removal of drift where they come full circle."""
+"""How much of a heart cycle the frames cover, and the drift that shows where they come full circle."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,13 @@ from ..model.motion import Coverage
 
 _SHORTEST_BEAT = 6  # frames
 _BEAT_VARIATION = 0.25
+_RHYTHM = 0.4  # the correlation of the velocities one beat apart
+_LEAST_MOTION_MM = 0.5
+
+
+def linear_shares(places: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    """[place, knot]: the weights of linear interpolation, which holds its value past the ends."""
+    return np.column_stack([np.interp(places, knots, unit) for unit in np.eye(len(knots))])
 
 
 @dataclass(frozen=True)
@@ -18,74 +25,84 @@ class Cycle:
     """With several beats: the steps in the phase of the reference, itself included."""
 
     @classmethod
-    def recognised(cls, features: np.ndarray, reference: int, told: str) -> "Cycle":
-        """From `features` [step, n] that differ the more, the further apart the heart's states are."""
-        centred = features - features.mean(axis=0)
-        products = centred @ centred.T
-        apart = np.sqrt(np.maximum(np.diag(products) + np.diag(products)[:, None] - 2 * products, 0))
-        if told in ("auto", "several") and (period := _period(apart, depth=0.55 if told == "auto" else 1.0)):
-            return cls("several", _repeats(apart, reference, period))
+    def recognised(cls, tracks: np.ndarray, images: np.ndarray, reference: int, told: str) -> "Cycle":
+        """From `tracks` [step, n, 3] that still hold their drift, and coarse `images` [step, ...]."""
+        moves = np.linalg.norm(tracks - tracks[reference], axis=-1).mean(axis=1).max() > _LEAST_MOTION_MM
+        if told == "several" or (told == "auto" and moves):
+            # Velocities, because neither drift nor breathing hides their rhythm.
+            velocities = np.gradient(tracks.reshape(len(tracks), -1), axis=0)
+            products = velocities @ velocities.T
+            if period := _period(products, _RHYTHM if told == "auto" else 0.0):
+                return cls("several", _repeats(products, reference, period))
         if told == "auto":
-            steps = np.diag(apart, 1)
-            floor, peak = steps.min(), max(apart[0].max(), apart[-1].max())
-            closes = apart[0, -1] < min(1.25 * steps.max(), floor + 0.6 * (peak - floor))
-            return cls("whole" if closes and len(apart) >= _SHORTEST_BEAT else "partial")
+            # Tracks drift and tags fade, so either may miss a return; neither invents one.
+            returns = moves and len(tracks) >= _SHORTEST_BEAT and (_returns(tracks) or _returns(images))
+            return cls("whole" if returns else "partial")
         return cls("whole" if told == "whole" else "partial")
-
-    def shortcuts(self, count: int, reference: int) -> list[tuple[int, int]]:
-        """Pairs of steps far apart in time that show the heart in nearly the same state."""
-        if self.coverage == "whole":
-            return [(0, count - 1)]
-        return [(reference, step) for step in self.repeats if step != reference]
 
     def drift(
         self, tracks: np.ndarray, reference: int, shortcut: Callable[[int, int], np.ndarray]
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """The drift in `tracks` [step, ...], and its mean over a beat, or None if no beat closes.
 
-        `shortcut(a, b)` is where a direct match from step a puts the tracks at b. Nothing assumes that
-        the heart returns exactly, so breathing or a moving probe are kept as the motion that they are.
+        `shortcut(a, b)` is where a direct match from step a puts the tracks at step b, which shows nearly
+        the same state. Nothing assumes that the heart returns exactly, so breathing is kept as motion.
         """
-        pairs = self.shortcuts(len(tracks), reference)
-        if not pairs:
+        start = 0 if self.coverage == "whole" else reference
+        ends = (
+            [len(tracks) - 1] if self.coverage == "whole" else [end for end in self.repeats if end != start]
+        )
+        if not ends:
             return np.zeros_like(tracks), None
-        known = {pairs[0][0]: np.zeros_like(tracks[0])} | {b: tracks[b] - shortcut(a, b) for a, b in pairs}
+        known = {start: np.zeros_like(tracks[0])} | {end: tracks[end] - shortcut(start, end) for end in ends}
         knots = sorted(known)
         misses = np.array([known[knot] for knot in knots])
-        shares = np.array([np.interp(np.arange(len(tracks)), knots, unit) for unit in np.eye(len(knots))])
-        drift = np.tensordot((shares - shares[:, [reference]]).T, misses, 1)
-        return drift, (misses[-1] - misses[0]) / (len(knots) - 1)
+        shares = linear_shares(np.arange(len(tracks)), np.array(knots))
+        return np.tensordot(shares - shares[reference], misses, 1), (misses[-1] - misses[0]) / len(ends)
 
 
-def _period(apart: np.ndarray, depth: float) -> int | None:
-    """The first lag at which the loop comes back to itself, down to `depth` of the way it had gone."""
-    by_lag = np.array([np.diag(apart, lag).mean() for lag in range(len(apart))])
-    floor = np.diag(apart, 1).min()
-    # The beats must overlap by a fifth, or the two ends of one cycle's diastole would pass for two.
-    for lag in range(_SHORTEST_BEAT, int((len(apart) - 1) / 1.2) + 1):
-        peak, reach = by_lag[:lag].max(), max(2, round(_BEAT_VARIATION * lag))
-        after = by_lag[lag : lag + reach + 1]
-        lowest = by_lag[lag] == by_lag[lag - reach : lag + reach + 1].min()
-        rises = after.max() - by_lag[lag] > 0.2 * (peak - by_lag[lag])
-        if lowest and rises and by_lag[lag] - floor < depth * (peak - floor):
+def _returns(states: np.ndarray) -> bool:
+    """Whether the last state is a frame's step from the first, after being far from it."""
+    states = states.reshape(len(states), -1)
+    steps = np.linalg.norm(np.diff(states, axis=0), axis=1)
+    from_first = np.linalg.norm(states - states[0], axis=1)
+    noise = np.percentile(steps, 20)
+    return bool(from_first[-1] < min(1.25 * steps.max(), noise + 0.6 * (from_first.max() - noise)))
+
+
+def _period(products: np.ndarray, least: float) -> int | None:
+    """The first lag at which the velocities, whose `products` these are, repeat."""
+    count, power = len(products), np.diag(products)
+    shared = np.array([np.trace(products, lag) for lag in range(count)])
+    early, late = np.cumsum(power)[::-1], np.cumsum(power[::-1])[::-1]
+    correlation = shared / np.sqrt(early * late + 1e-12)
+    for lag in range(_SHORTEST_BEAT, count - 2):
+        reach = max(2, round(_BEAT_VARIATION * lag))
+        peaks = correlation[lag] >= max(correlation[lag - reach : lag + reach + 1].max(), least)
+        # The beats must share real motion, or the two quiet ends of one cycle would pass for two.
+        if peaks and correlation[:lag].min() < 0 and min(early[lag], late[lag]) > 0.2 * power.sum():
             return lag
     return None
 
 
-def _repeats(apart: np.ndarray, reference: int, period: int) -> tuple[int, ...]:
-    count, reach = len(apart), round(_BEAT_VARIATION * period)
-    around = np.arange(-2, 3)  # a few frames tell contraction from relaxation, which one cannot
+def _repeats(products: np.ndarray, reference: int, period: int) -> tuple[int, ...]:
+    count, reach = len(products), round(_BEAT_VARIATION * period)
+    around = np.arange(-(period // 3), period // 3 + 1)
 
-    def unlike(step: int) -> float:
+    def likeness(step: int) -> float:
         shifts = around[(min(step, reference) + around >= 0) & (max(step, reference) + around < count)]
-        return float(apart[reference + shifts, step + shifts].mean())
+        own, other = reference + shifts, step + shifts
+        return float(
+            products[own, other].sum()
+            / np.sqrt(products[own, own].sum() * products[other, other].sum() + 1e-12)
+        )
 
     found = [reference]
     for stride in (period, -period):
         step = reference
         while 0 <= step + stride < count:
-            step = min(
-                range(max(step + stride - reach, 0), min(step + stride + reach + 1, count)), key=unlike
+            step = max(
+                range(max(step + stride - reach, 0), min(step + stride + reach + 1, count)), key=likeness
             )
             found.append(step)
     return tuple(sorted(found))

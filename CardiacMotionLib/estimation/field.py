@@ -1,32 +1,48 @@
 """The B-spline displacement field under a Gaussian coherence prior, in that prior's leading modes."""
 
+import math
+
 import numpy as np
 from scipy import linalg, sparse
 
-from ..model.bspline import axis_weights, basis, lattice_around
-from ..model.grid import Grid
+from ..model.bspline import basis, lattice_around
+from ..model.grid import TIE, Grid
+from ..model.settings import TrackingSettings
+from .wall import Wall
 
-# The prior is a sum of Gaussian kernels: (width in units of the coherence length, amplitude in mm).
+# The prior is a sum of Gaussian kernels: (width in coherence lengths, amplitude in mm).
 # The broad ones carry the whole heart, and the narrow ones let a scar differ from its neighbours.
 KERNELS = ((4.0, 6.0), (2.0, 2.0), (1.0, 0.6), (0.5, 0.15))
+# Motion changes fast across the wall and slowly along it. So two more kernels of one width are scaled by
+# the way from the wall's middle, in mm a mm, and by its square.
+_ALONG_WALL, _SHEAR, _BOW = 2.5, 0.5, 0.03
+_RANK = 320
 _MOST_CONTROL_POINTS = 12_000
 _REACH_MM = 4.0
-RANK = 500
 
 
 def spread_out(points: np.ndarray, count: int, apart_mm: float = 0.0) -> np.ndarray:
-    """The indices of up to `count` points, each the furthest from those before, while that far apart."""
-    columns = np.ascontiguousarray((points - points.mean(axis=0)).T, np.float32)
+    """Up to `count` of the points, each the furthest from those before, while that is more than `apart_mm`."""
+    points = points[:: 1 + len(points) // 6000]
+    columns = np.ascontiguousarray((points - points.mean(axis=0)).T)
     squares = np.einsum("in,in->n", columns, columns)
-    chosen = [int(squares.argmin())]
-    gaps = np.full(len(points), np.inf, np.float32)
+    # Points of a grid tie; a bias by their order decides, and not the rounding of their coordinates.
+    bias = 1 + TIE * np.linspace(0, 10, len(points))
+    chosen = [int(((1 + squares) * bias).argmin())]
+    gaps = np.full(len(points), np.inf)
     while len(chosen) < count:
         np.minimum(gaps, squares - 2 * columns[:, chosen[-1]] @ columns + squares[chosen[-1]], out=gaps)
-        furthest = int(gaps.argmax())
+        furthest = int((gaps * bias).argmax())
         if gaps[furthest] <= apart_mm**2 + 0.01:
             break
         chosen.append(furthest)
-    return np.array(chosen)
+    return points[chosen]
+
+
+def orthonormal(direction: np.ndarray) -> np.ndarray:
+    """The axes of `direction` without their shear."""
+    axes, triangle = np.linalg.qr(direction)
+    return axes * np.sign(np.diag(triangle))
 
 
 class Field:
@@ -40,55 +56,69 @@ class Field:
         self,
         tissue: np.ndarray,
         places: np.ndarray,
-        along: Grid,
+        view: Grid,
+        wall: Wall | None,
+        settings: TrackingSettings,
         *,
         planar: bool,
-        grid_mm: float,
-        coherence_mm: float,
     ) -> None:
-        """The lattice has the axes of `along`, and covers `places` as well as the `tissue`."""
-        # Gram-Schmidt, since ITK and Slicer take no sheared lattice.
-        axes, triangle = np.linalg.qr(along.direction)
-        axes = axes * np.sign(np.diag(triangle))
+        """The lattice has the axes of `view`, and covers `places` as well as the `tissue`."""
+        axes = orthonormal(view.direction)  # ITK and Slicer take no sheared lattice
         bounds = Grid.around(np.concatenate([tissue, places]), 1.0, _REACH_MM, axes)
-        grid_mm = max(grid_mm, (np.prod(bounds.size) / _MOST_CONTROL_POINTS) ** (1 / 3))
-        self.lattice = lattice_around(bounds.corners(), grid_mm, axes, planar=planar)
-        candidates = tissue[:: 1 + len(tissue) // 6000]
-        support = candidates[spread_out(candidates, RANK, coherence_mm / 4)]
-        covariance = self._covariance_with(support, coherence_mm)
-        variances, vectors = linalg.eigh(basis(self.lattice, support) @ covariance, driver="evd")
+        spacing = max(settings.grid_mm, (math.prod(bounds.size) / _MOST_CONTROL_POINTS) ** (1 / 3))
+        self.lattice = lattice_around(bounds.corners(), spacing, axes, planar=planar)
+        design = basis(self.lattice, spread_out(tissue, _RANK, settings.coherence_mm / 4))
+        covariance = self._covariance_with(design, settings.coherence_mm, wall)
+        variances, vectors = linalg.eigh(design @ covariance, driver="evd")
         kept = np.flatnonzero(variances > 1e-8 * variances[-1])[::-1]
         self.modes = (covariance @ (vectors[:, kept] / np.sqrt(variances[kept]))).astype(np.float32)
 
     def basis(self, points: np.ndarray, *, slopes: bool = False) -> sparse.csr_array:
         return basis(self.lattice, points, slopes=slopes, dtype=np.float32)
 
-    def at(self, points: np.ndarray, count: int | None = None) -> np.ndarray:
-        """The first `count` modes' values: [point, mode]."""
-        return self.basis(points) @ self.modes[:, :count]
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """The modes' values: [point, mode]."""
+        return self.basis(points) @ self.modes
+
+    def slopes_at(self, points: np.ndarray) -> np.ndarray:
+        """The modes' derivatives: [LPS axis, point, mode]."""
+        per_cell = (self.basis(points, slopes=True) @ self.modes).reshape(
+            len(points), 4, self.modes.shape[1]
+        )[:, 1:]
+        return np.tensordot(self.lattice.lps_to_index_matrix.astype(np.float32), per_cell, (0, 1))
 
     def coefficients(self, weights: np.ndarray) -> np.ndarray:
         """[mode, ...] to [control point, ...]."""
-        return np.tensordot(self.modes[:, : len(weights)], weights.astype(np.float32, copy=False), 1)
+        return np.tensordot(self.modes, weights.astype(np.float32, copy=False), 1)
 
     def fitted(self, points: np.ndarray, shifts: np.ndarray, noise_mm: float) -> np.ndarray:
         """The most probable weights [mode, step, 3], given `shifts` [step, point, 3] that are so noisy."""
         values = self.at(points).astype(float)
-        gram = values @ values.T + noise_mm**2 * np.eye(len(points))
-        duals = linalg.solve(gram, shifts.swapaxes(0, 1).reshape(len(points), -1), assume_a="pos")
-        return (values.T @ duals).reshape(-1, len(shifts), 3).astype(np.float32)
+        normal = values.T @ values + noise_mm**2 * np.eye(values.shape[1])
+        weights = linalg.cho_solve(
+            linalg.cho_factor(normal), values.T @ shifts.swapaxes(0, 1).reshape(len(points), -1)
+        )
+        return weights.reshape(-1, len(shifts), 3).astype(np.float32)
 
-    def _covariance_with(self, points: np.ndarray, coherence_mm: float) -> np.ndarray:
-        """Between each control point and the field at each of `points`; both kernel and spline are separable."""
-        index = self.lattice.lps_to_index(points)
-        factors = []
-        for axis, count in enumerate(self.lattice.size):
-            first, weights, _ = axis_weights(index[:, axis], count)
-            cells = np.arange(count)[:, None, None] - (first[:, None] + np.arange(weights.shape[1]))
-            lengths = cells * self.lattice.spacing[axis] / coherence_mm
-            factors.append(
-                np.array([(np.exp(-0.5 * (lengths / width) ** 2) * weights).sum(-1) for width, _ in KERNELS])
-            )
-        x, y, z = factors
-        z = z * np.square([amplitude for _, amplitude in KERNELS])[:, None, None]
-        return np.einsum("kzn,kyxn->zyxn", z, y[:, :, None] * x[:, None]).reshape(-1, len(points))
+    def _covariance_with(
+        self, design: sparse.csr_array, coherence_mm: float, wall: Wall | None
+    ) -> np.ndarray:
+        """[control point, point]: the prior's covariance with the field at the points of `design`."""
+        units = design.T.toarray().reshape(*self.lattice.shape, -1)
+
+        def smoothed(values: np.ndarray, width: float) -> np.ndarray:
+            for axis, (count, step) in enumerate(
+                zip(self.lattice.shape, self.lattice.spacing[::-1], strict=True)
+            ):
+                apart = (np.arange(count) - np.arange(count)[:, None]) * step / (width * coherence_mm)
+                values = np.exp(-0.5 * apart**2) @ values.reshape(math.prod(units.shape[:axis]), count, -1)
+            return values.reshape(units.shape)
+
+        covariance = np.zeros_like(units)
+        for width, amplitude in KERNELS:
+            covariance += amplitude**2 * smoothed(units, width)
+        if wall is not None:
+            way = np.moveaxis(wall.from_middle(self.lattice.centres()), -1, 0)[..., None]
+            for factor in (*(_SHEAR * way), _BOW * np.square(way).sum(axis=0)):
+                covariance += factor * smoothed(factor * units, _ALONG_WALL)
+        return covariance.reshape(-1, design.shape[0])

@@ -1,17 +1,21 @@
 """Small patches that tile the tissue in one view and deform with it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..model.grid import Grid
+from ..model.grid import TIE, Grid
 from ..model.sampling import interpolate
 
 Inside = Callable[[np.ndarray], np.ndarray]
+"""Whether each of some points [..., 3] of the reference frame is tissue to follow."""
+Look = tuple[np.ndarray, np.ndarray]
+"""A frame carried back: values and their slopes [1 + axes, n, sample] less their means; and 1 where seen."""
 
 _LEAST_FILLED = 0.25
 _LONGEST_SLIDE_MM = 25.0
+_LEAST_STRETCH = 0.4
 
 
 def scattered(count: int, axes: int) -> np.ndarray:
@@ -27,8 +31,8 @@ def scattered(count: int, axes: int) -> np.ndarray:
 class Patches:
     """Cubes in a volume, or squares in slices.
 
-    Tissue moves through a slice, so a square shows other tissue in each frame. It is taken to show
-    the tissue that started on the line through it `along` which the reference image does not change.
+    Tissue moves through a slice, so a square shows other tissue in each frame. It is taken to show the
+    tissue that started on the line through it `along` which the reference image does not change.
     """
 
     images: np.ndarray
@@ -40,10 +44,11 @@ class Patches:
     """[n, axes, sample] from the centres, in voxels; two axes for squares."""
     weights: np.ndarray
     """[n, sample]: 1 for tissue."""
+    inside: Inside
     along: np.ndarray | None = None
-    """[n, 3], of unit length along the slices' normal; None if nothing is to slide."""
-    inside: Inside | None = None
-    """Where the tissue is, if patches can slide out of it."""
+    """[n, 3], per mm of the slices' normal; None if nothing is to slide."""
+    edges_only: bool = False
+    """Whether the tissue has no pattern of its own, so that only its borders show."""
 
     @classmethod
     def tiling(
@@ -57,25 +62,25 @@ class Patches:
         size_mm: float,
         samples: int,
     ) -> "Patches":
-        """The cells of `size_mm` that hold enough tissue, among those beside the points `near`."""
-        cell = np.where(np.arange(3) < axes, size_mm / grid.spacing, 1.0)
+        """The cells of `size_mm` that hold enough tissue, among those that hold one of the points `near`."""
+        tiled = np.arange(3) < axes
+        cell = np.where(tiled, size_mm / grid.spacing, 1.0)
         index = grid.lps_to_index(near)
-        anchor = np.where(np.arange(3) < axes, index.mean(axis=0), 0.0)
-        cells = np.rint((index - anchor) / cell).astype(int)
+        anchor = tiled * index.mean(axis=0)
+        cells = np.rint((index - anchor) / cell + TIE).astype(int)
         low = cells.min(axis=0)
         occupied = np.zeros(cells.max(axis=0) - low + 1, bool)
         occupied[tuple((cells - low).T)] = True
         middles = anchor + (np.argwhere(occupied) + low) * cell
-        middles = middles[grid.contains(grid.index_to_lps(middles))]
         pattern = np.zeros((samples, 3))
         pattern[:, :axes] = scattered(samples, axes).T * cell[:axes]
         places = grid.index_to_lps(middles)[:, None] + pattern @ grid.index_to_lps_matrix.T
-        weights = inside(places).astype(np.float32)
+        weights = (inside(places) & grid.contains(grid.index_to_lps(middles))[:, None]).astype(np.float32)
         filled = weights.mean(axis=1) >= _LEAST_FILLED
         middles, weights = middles[filled], weights[filled]
         centroids = weights @ pattern / weights.sum(axis=1, keepdims=True)
         offsets = (pattern.T - centroids[..., None])[:, :axes].astype(np.float32)
-        return cls(images, grid, grid.index_to_lps(middles + centroids), offsets, weights)
+        return cls(images, grid, grid.index_to_lps(middles + centroids), offsets, weights, inside)
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -83,9 +88,6 @@ class Patches:
     @property
     def axes(self) -> int:
         return self.offsets.shape[1]
-
-    def sliding(self, along: np.ndarray, inside: Inside | None) -> "Patches":
-        return replace(self, along=np.broadcast_to(along, self.centres.shape), inside=inside)
 
     def reference_to_patch(self) -> np.ndarray:
         """[n, axes, 3]: how a small move of the tissue in the reference frame shifts a patch, in voxels."""
@@ -99,32 +101,22 @@ class Patches:
         if self.along is None:
             return origins
         normal = self.grid.normal
-        off_plane = (origins + shifts - self.centres) @ normal
-        rate = np.maximum(np.einsum("i,nij,nj->n", normal, gradients, self.along, optimize=True), 0.4)
-        slide = np.clip(
-            (origins - self.centres) @ normal - off_plane / rate, -_LONGEST_SLIDE_MM, _LONGEST_SLIDE_MM
-        )
-        return self.centres + slide[:, None] * self.along
+        stretch = np.maximum(np.einsum("nj,nj->n", normal @ gradients, self.along), _LEAST_STRETCH)
+        slide = (origins - self.centres) @ normal - (origins + shifts - self.centres) @ normal / stretch
+        return self.centres + np.clip(slide, -_LONGEST_SLIDE_MM, _LONGEST_SLIDE_MM)[:, None] * self.along
 
-    def look(
-        self, step: int, origins: np.ndarray, shifts: np.ndarray, gradients: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """A frame carried back: values and slopes [1 + axes, n, sample], less their means, and weights.
-
-        `shifts` and deformation `gradients` are the motion's at `origins`.
-        """
-        steps = np.broadcast_to(self.grid.index_to_lps_matrix[:, : self.axes], (len(self), 3, self.axes))
-        weights = self.weights
-        places = origins + shifts
+    def look(self, step: int, origins: np.ndarray, shifts: np.ndarray, gradients: np.ndarray) -> Look:
+        """`shifts` and deformation `gradients` are the motion's at `origins`."""
+        strides = np.broadcast_to(self.grid.index_to_lps_matrix[:, : self.axes], (len(self), 3, self.axes))
+        weights, places = self.weights, origins + shifts
         if self.along is not None:
-            closer = self.slid(origins, shifts, gradients)
-            places = places + (gradients @ (closer - origins)[..., None])[..., 0]
-            rise = self.grid.normal @ gradients
-            rate = np.maximum(np.einsum("ni,ni->n", rise, self.along), 0.4)[:, None, None]
-            steps = steps - self.along[..., None] * (rise[:, None] @ steps) / rate
-            if self.inside is not None:
-                weights = self.inside(closer[:, None] + (steps @ self.offsets).swapaxes(1, 2))
-        affine = (self.grid.lps_to_index_matrix[: self.axes] @ gradients @ steps).astype(np.float32)
+            # Tilt each square in the reference frame, so that all of it lands in its slice.
+            closer, rise = self.slid(origins, shifts, gradients), self.grid.normal @ gradients
+            places = places + np.einsum("nij,nj->ni", gradients, closer - origins)
+            stretch = np.maximum(np.einsum("nj,nj->n", rise, self.along), _LEAST_STRETCH)
+            strides = strides - self.along[..., None] * ((rise / stretch[:, None])[:, None] @ strides)
+            weights = self.inside(closer[:, None] + (strides @ self.offsets).swapaxes(1, 2))
+        affine = (self.grid.lps_to_index_matrix[: self.axes] @ gradients @ strides).astype(np.float32)
         index = np.empty((self.axes, *weights.shape), np.float32)
         np.matmul(affine, self.offsets, out=index.swapaxes(0, 1))
         index += self.grid.lps_to_index(places).T[: self.axes, :, None].astype(np.float32)
@@ -133,9 +125,12 @@ class Patches:
         imaged = ~np.isnan(seen[0])
         if not imaged.all():
             seen[:, ~imaged] = 0
-        weights = (weights * imaged).astype(np.float32)
-        means = np.einsum("cnk,nk->cn", seen, weights) / np.maximum(weights.sum(axis=1), 1)
-        seen -= means[..., None]
+        weights = (weights * imaged).astype(np.float32, copy=False)
+        seen -= (np.einsum("cnk,nk->cn", seen, weights) / np.maximum(weights.sum(axis=1), 1))[..., None]
         seen[1:] = (affine.swapaxes(1, 2) @ seen[1:].swapaxes(0, 1)).swapaxes(0, 1)
         seen *= weights
         return seen, weights
+
+    def look_at_rest(self, step: int) -> Look:
+        """As if nothing had moved."""
+        return self.look(step, self.centres, 0 * self.centres, np.broadcast_to(np.eye(3), (len(self), 3, 3)))

@@ -1,10 +1,14 @@
 """A regular grid placed in the patient."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+TIE = 1.3e-4
+"""Of a voxel. Added before rounding, so that the last bits of a file's geometry decide nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,7 @@ class Grid:
         along = points @ np.linalg.inv(direction).T
         low, high = along.min(axis=0), along.max(axis=0)
         step = np.broadcast_to(np.asarray(spacing, float), 3)
-        cells = np.ceil((high - low + 2 * np.asarray(margin_mm)) / step - 1e-6).astype(int)
+        cells = np.ceil((high - low + 2 * np.asarray(margin_mm)) / step - TIE).astype(int)
         return cls(tuple(cells + 1), step, direction @ ((low + high - cells * step) / 2), direction)
 
     @property
@@ -45,7 +49,7 @@ class Grid:
     def is_plane(self) -> bool:
         return self.size[2] == 1
 
-    @property
+    @cached_property
     def normal(self) -> np.ndarray:
         """The unit normal of its slices, on the side of rising z."""
         normal = np.linalg.inv(self.direction)[2]
@@ -56,7 +60,7 @@ class Grid:
         """The linear part, 3 × 3: its columns are one voxel's steps."""
         return self.direction * self.spacing
 
-    @property
+    @cached_property
     def lps_to_index_matrix(self) -> np.ndarray:
         return np.linalg.inv(self.index_to_lps_matrix)
 
@@ -84,8 +88,8 @@ class Grid:
         index = self.lps_to_index(points)
         margin = np.asarray(margin_mm) / self.spacing
         last = np.array(self.size) - 1
-        low = np.clip(np.floor(index.min(axis=0) - margin), 0, last).astype(int)
-        high = np.clip(np.ceil(index.max(axis=0) + margin), 0, last).astype(int) + 1
+        low = np.clip(np.floor(index.min(axis=0) - margin + TIE), 0, last).astype(int)
+        high = np.clip(np.ceil(index.max(axis=0) + margin - TIE), 0, last).astype(int) + 1
         return slice(low[2], high[2]), slice(low[1], high[1]), slice(low[0], high[0])
 
     def cropped(self, box: tuple[slice, slice, slice]) -> "Grid":

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .grid import Grid
+from .grid import TIE, Grid
 
 _PROBES = 20_000
 
@@ -44,5 +44,7 @@ class Mask:
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Whether each point lies in one of its voxels."""
-        index = np.clip(np.rint(self.grid.lps_to_index(points)), 0, np.array(self.grid.size) - 1).astype(int)
+        index = np.clip(
+            np.rint(self.grid.lps_to_index(points) + TIE), 0, np.array(self.grid.size) - 1
+        ).astype(int)
         return self.voxels[index[..., 2], index[..., 1], index[..., 0]] & self.grid.contains(points)

@@ -1,13 +1,16 @@
 """Reading images between their voxels, and at other resolutions."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .grid import Grid
+from .grid import TIE, Grid
 
 _CHUNK = 24_000  # samples whose temporaries fit in the processor's cache
+_BLOCK = 16
+_Block = tuple[slice, slice, np.ndarray]
 
 
 def interpolate(
@@ -57,29 +60,50 @@ def sample(image: np.ndarray, grid: Grid, points: np.ndarray) -> np.ndarray:
 
 
 class Resampler:
-    """Gaussian blurring onto a grid that is no finer, as one small matrix an axis."""
+    """Gaussian blurring onto a grid that is no finer, as one banded matrix an axis."""
 
     def __init__(self, grid: Grid, sigma_mm: ArrayLike, spacing_mm: ArrayLike = 0.0) -> None:
         size = np.array(grid.size)
         step = np.where(size > 1, np.maximum(np.asarray(spacing_mm) / grid.spacing, 1), 1)
-        counts = np.floor((size - 1) / step + 1e-6).astype(int) + 1
+        counts = np.floor((size - 1) / step + TIE).astype(int) + 1
         first = (size - 1 - (counts - 1) * step) / 2
         self.grid = replace(
             grid, size=tuple(counts), spacing=grid.spacing * step, origin=grid.index_to_lps(first)
         )
-        self._matrices = []
-        for axis, sigma in enumerate(np.maximum(np.asarray(sigma_mm) / grid.spacing, 0.1)):
-            offsets = np.arange(size[axis]) - (first[axis] + step[axis] * np.arange(counts[axis]))[:, None]
-            weights = np.exp(-0.5 * (offsets / sigma) ** 2)
-            weights /= weights.sum(axis=1, keepdims=True)
-            self._matrices.append(np.where(weights > 1e-4, weights, 0).astype(np.float32))
+        self._blocks = [
+            _banded(size[axis], first[axis] + step[axis] * np.arange(counts[axis]), sigma)
+            for axis, sigma in enumerate(np.maximum(np.asarray(sigma_mm) / grid.spacing, 0.1))
+        ]
 
     def __call__(self, images: np.ndarray) -> np.ndarray:
         """[..., z, y, x] in, the same on `self.grid` out, as float32."""
-        x, y, z = self._matrices
         images = images.astype(np.float32, copy=False)
-        leading, (depth, height, width) = images.shape[:-3], images.shape[-3:]
-        if not np.array_equal(z, np.eye(depth)):
-            images = z @ images.reshape(*leading, depth, -1)
-        images = y @ images.reshape(-1, height, width)
-        return (images.reshape(-1, width) @ x.T).reshape(*leading, *self.grid.shape)
+        leading, (_, height, width) = images.shape[:-3], images.shape[-3:]
+        x, y, z = self._blocks
+        images = _along_rows(z, images.reshape(math.prod(leading), -1, height * width))
+        images = _along_rows(y, images.reshape(-1, height, width)).reshape(-1, width)
+        result = np.empty((len(images), self.grid.size[0]), np.float32)
+        for rows, columns, weights in x:
+            np.matmul(images[:, columns], weights.T, out=result[:, rows])
+        return result.reshape(*leading, *self.grid.shape)
+
+
+def _banded(count: int, centres: np.ndarray, sigma: float) -> list[_Block]:
+    """The matrix of Gaussians about `centres`, in blocks of rows that leave out most of its zeros."""
+    weights = np.exp(-0.5 * ((np.arange(count) - centres[:, None]) / sigma) ** 2)
+    weights[weights < 1e-3 * weights.max(axis=1, keepdims=True)] = 0
+    weights /= weights.sum(axis=1, keepdims=True)
+    blocks = []
+    for start in range(0, len(centres), _BLOCK):
+        rows = slice(start, min(start + _BLOCK, len(centres)))
+        used = np.flatnonzero(weights[rows].any(axis=0))
+        columns = slice(used[0], used[-1] + 1)
+        blocks.append((rows, columns, weights[rows, columns].astype(np.float32)))
+    return blocks
+
+
+def _along_rows(blocks: list[_Block], stack: np.ndarray) -> np.ndarray:
+    result = np.empty((len(stack), blocks[-1][0].stop, stack.shape[2]), np.float32)
+    for rows, columns, weights in blocks:
+        np.matmul(weights, stack[:, columns], out=result[:, rows])
+    return result

@@ -1,33 +1,41 @@
 """Registration of a whole study."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..estimation import joint
 from ..estimation.assess import assess
+from ..estimation.carried import Carried
+from ..estimation.checks import check_enough
 from ..estimation.cycle import Cycle
-from ..estimation.field import Field, spread_out
+from ..estimation.field import Field
 from ..estimation.job import Job
-from ..estimation.patches import Patches
+from ..estimation.patches import Inside, Patches
+from ..estimation.threads import in_parallel, meanwhile, own_threads
 from ..estimation.wall import Wall
 from ..model.cine import Cine
+from ..model.errors import InputError
 from ..model.mask import Mask
 from ..model.motion import Motion
 from ..model.points import Points
 from ..model.progress import Progress, part_of, silent
-from .metrics import local_correlation, metric_named
+from .breathholds import aligned
 from .samples import Samples
 from .settings import MultiviewSettings
 from .sweep import Registration
 from .views import View
 
-_SAMPLES = 6000
-_TAG_MARGINS = (-0.5, -1.0)
-_CINE_MARGINS = (2.5, 2.0)
-_CELL, _PER_PATCH = 5.0, 24
+_SAMPLES = 4000
+# (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
+_TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
+_TILE_MM, _TILE_SAMPLES = 5.0, 24
+_CROSSING = 0.9  # the cosine under which two views see different directions
+_REACH_MM = 12.0
 
 
+@own_threads()
 def register_views(
     views: Sequence[Cine],
     mask: Mask,
@@ -38,113 +46,115 @@ def register_views(
     settings: MultiviewSettings | None = None,
     progress: Progress = silent,
 ) -> Motion:
+    """The motion of the wall in `mask`, from any number of tagged or plain cine MRI `views`.
+
+    The mask and `points` were drawn on `reference_frame`, by default the first of `frames`, which by default
+    are all. Frame numbers are those of the first view that crosses the mask.
+    """
     settings = settings or MultiviewSettings()
+    if not views:
+        raise InputError("There is no view to register. Give at least one MRI sequence.")
     job = Job.checked(list(views), mask, points, reference_frame, frames)
-    reference, clock = job.reference_step, job.clock
     progress(0.0, "Preparing the images")
-    wall = Wall(mask, job.places)
-    prepared = [View.prepared(cine, job.usable, job.places) for cine in job.views]
+    wall = Wall(mask)
+    prepared = in_parallel(lambda cine: View.prepared(cine, job.usable, mask.probes), job.views)
     tagged = any(view.tagged for view in prepared)
-    region = wall.region(*(_TAG_MARGINS if tagged else _CINE_MARGINS))
-    samples = Samples.drawn(prepared, [region.contains] * len(prepared), wall, _SAMPLES)
-    planar = len(prepared) == 1 and prepared[0].grid.is_plane
-    normals = np.array([view.grid.normal for view in prepared])
-    sees_all = any(view.axes == 3 for view in prepared) or np.abs(normals @ normals.T).min() < 0.9
-    body = samples.places if planar else region.positions()
-    field = Field(
-        body,
-        job.places,
-        prepared[0].grid,
-        planar=planar,
-        grid_mm=settings.grid_mm,
-        coherence_mm=settings.coherence_mm,
-    )
-    final = metric_named(settings.metric, settings.alpha, settings.neighbours)
-    first = local_correlation if settings.warm_start else final
+    region = wall.region(*(_TAG_MARGINS_MM if tagged else _CINE_MARGINS_MM))
+    pixels = [centres[region.contains(centres)] for centres in (view.grid.centres() for view in prepared)]
+    check_enough(sum(map(len, pixels)), 60, mask)
+    first = prepared[0].grid
+    planar = len(prepared) == 1 and first.is_plane
+    sees_all = any(view.axes == 3 or abs(view.grid.normal @ first.normal) < _CROSSING for view in prepared)
+    tissue = pixels[0] if planar else region.positions()
+    coming_field = meanwhile(lambda: Field(tissue, job.places, first, wall, settings, planar=planar))
+    prepared, shifts = aligned(prepared, mask) if settings.align_slices else (prepared, [])
+    job.warnings.extend(_about(shifts))
+    # Motion through the slices can be allowed for only if some view sees it.
+    samples = Samples.drawn(prepared, pixels, region.contains, wall if sees_all else None, _SAMPLES)
+    tiles = [
+        _tiles(*each, region.contains, wall if sees_all else None)
+        for each in zip(prepared, pixels, strict=True)
+        if len(each[1])
+    ]
+    check_enough(sum(map(len, tiles)), 1, mask)
+    field = coming_field.result()
+    carried = Carried(field, [each for each in tiles if len(each)], len(job.usable), job.reference)
 
-    def registration(metric):
-        return Registration(
-            field,
-            prepared,
-            samples,
-            region.contains,
-            metric,
-            reference=reference,
-            joint=settings.joint_features,
-            stiffness=settings.stiffness,
-        )
-
-    stage = registration(first)
-    found = np.empty((len(clock), *stage.rest.shape))
-    for steps in (np.arange(reference, len(clock)), np.arange(reference, -1, -1)):
-        found[steps] = stage.sweep(
-            steps, clock, settings.dynamics, lambda: progress(0.3, "Registering frames")
-        )
-    probe = field.at(samples.places[::10])
-    cycle = Cycle.recognised((probe @ found).reshape(len(found), -1), reference, settings.cycle)
+    opening = "correlation" if settings.warm_start else settings.metric
+    finishes = opening != settings.metric
+    registration = Registration(field, samples, opening, job.reference, settings)
+    found = _swept(registration, job, part_of(progress, 0.1, 0.3 if finishes else 0.6))
+    coarse = np.hstack([view.contrast[..., ::2, ::2].reshape(len(found), -1) for view in prepared])
+    cycle = Cycle.recognised(carried.values[::4] @ found, coarse, job.reference, settings.cycle)
     drift, closure = cycle.drift(
-        found, reference, lambda source, target: stage.register(target, found[source])
+        found, job.reference, lambda start, end: registration.register(end, found[start])
     )
-    weights = (found - drift).swapaxes(0, 1).astype(np.float32)
+    weights, matches = (found - drift).swapaxes(0, 1).astype(np.float32), None
     if joint.DEBUG:
         joint.DEBUG(weights, f"stage1 {cycle} {[view.tagged for view in prepared]}", field)
-
-    tiles = []
-    for view in prepared:
-        centres = view.grid.centres().reshape(-1, 3)
-        near = centres[region.contains(centres)]
-        if len(near):
-            patches = Patches.tiling(
-                view.contrast,
-                view.grid,
-                region.contains,
-                near,
-                axes=view.axes,
-                size_mm=_CELL,
-                samples=_PER_PATCH,
-            )
-            if view.axes == 2 and not planar:
-                patches = patches.sliding(view.unchanging_along(patches.centres, wall), region.contains)
-            tiles += [patches] * bool(len(patches))
-    carried = joint.Carried(field, tiles, len(clock))
-    matches = None
-    if settings.refine and first is local_correlation:
-        solid = np.empty((0, 3))
-        if settings.incompressible and sees_all and wall.is_thin():
-            core = wall.region(-0.5, -0.5).positions()[::3]
-            solid = core[spread_out(core, 600)]
-        weights, _, matches = joint.refine(
+    if settings.refine and opening == "correlation":
+        weights, matches = joint.refine(
             carried,
             weights,
-            reference=reference,
-            clock=clock,
-            solid=solid,
-            dynamics=settings.dynamics,
-            stiffness=settings.stiffness,
-            progress=part_of(progress, 0.5, 1),
+            job.clock,
+            settings,
+            part_of(progress, *((0.3, 0.5) if finishes else (0.6, 1.0))),
+            solid=wall.region(-0.5, -0.5).positions() if sees_all and wall.is_thin() else None,
+            directions=np.eye(3) - (not sees_all) * np.outer(first.normal, first.normal),
         )
-    if final is not first:
-        stage = registration(final)
-        for step in range(len(clock)):
-            if step != reference:
-                weights[:, step] = stage.register(step, weights[:, step])
-    if matches is None or final is not first:
-        _, matches, _ = carried.match(weights.T)
-    closure_mm = (
-        np.full(len(carried.centres), np.nan)
-        if closure is None
-        else np.linalg.norm(carried.values @ closure, axis=1)
-    )
-    evidence = assess(tiles, matches, len(clock), closure_mm, 12.0)
+    if finishes:
+        final = Registration(field, samples, settings.metric, job.reference, settings)
+        weights = _finished(final, weights, job.reference, part_of(progress, 0.5, 1.0))
+    if matches is None or finishes:
+        matches, _ = carried.match(weights.T)
+
+    closure_mm = None if closure is None else np.linalg.norm(carried.values @ closure, axis=1)
+    evidence = assess(carried, matches, closure_mm, _REACH_MM)
     progress(1.0, "Registered")
-    findings = {"drift_removed_mm": None if closure is None else float(closure_mm.mean())}
+    coefficients, findings = field.coefficients(weights), {"slice_shifts": shifts}
     return job.motion(
-        field.lattice,
-        field.coefficients(weights),
-        evidence,
-        cycle,
-        settings,
-        method="multiview",
-        tagged=tagged,
-        findings=findings,
+        field.lattice, coefficients, evidence, cycle, settings, findings, method="multiview", tagged=tagged
     )
+
+
+def _tiles(view: View, pixels: np.ndarray, inside: Inside, wall: Wall | None) -> Patches:
+    """They slide if the `wall` is given."""
+    tiles = Patches.tiling(
+        view.contrast, view.grid, inside, pixels, axes=view.axes, size_mm=_TILE_MM, samples=_TILE_SAMPLES
+    )
+    along = view.unchanging_along(tiles.centres, wall) if wall is not None and view.axes == 2 else None
+    return replace(tiles, along=along, edges_only=not view.tagged)
+
+
+def _swept(registration: Registration, job: Job, progress: Progress) -> np.ndarray:
+    """The weights [step, mode, 3]."""
+    found: dict[int, np.ndarray] = {}
+    for steps in job.sweeps:
+        for step, weights in zip(steps, registration.sweep(steps, job.clock), strict=True):
+            found[step] = weights
+            progress(len(found) / len(job.usable), "Registering frames")
+    return np.array([found[step] for step in sorted(found)])
+
+
+def _finished(
+    registration: Registration, weights: np.ndarray, reference: int, progress: Progress
+) -> np.ndarray:
+    """Each frame registered once more from its `weights` [mode, step, 3], a few at a time between reports."""
+    weights = weights.copy()
+    steps = np.delete(np.arange(weights.shape[1]), reference)
+    for few in np.array_split(steps, 1 + len(steps) // 4):
+        progress(few[0] / weights.shape[1], "Minimising the entropy")
+        weights[:, few] = np.stack(
+            in_parallel(lambda step: registration.register(step, weights[:, step]), few), axis=1
+        )
+    return weights
+
+
+def _about(shifts: list[dict]) -> list[str]:
+    if not shifts:
+        return []
+    furthest = max(float(np.linalg.norm(each["shift_lps_mm"])) for each in shifts)
+    outcome = "moved back" if shifts[0]["corrected"] else "left in place, since the mask was drawn on them"
+    return [
+        f"Slices shifted against the other views, as by breath-holds: {len(shifts)}, by up to {furthest:.1f} mm. They were {outcome}."
+    ]

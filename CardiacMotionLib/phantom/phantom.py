@@ -85,7 +85,11 @@ class Phantom:
 
     def exact_motion(self, spacing_mm: float = 5.0) -> Motion:
         """The true motion as a `Motion`, observed everywhere: a fine B-spline fitted to it in the wall."""
-        samples = self.heart.carry(self.heart.wall_points(20_000), self._reference_phase)
+        faces = self.heart.surface(
+            [[[0]], [[1]]], np.sin(np.linspace(0, np.pi / 2, 50))[:, None], np.arange(0, 360, 6)
+        )
+        samples = np.concatenate([self.heart.wall_points(20_000), faces.reshape(-1, 3)])
+        samples = self.heart.carry(samples, self._reference_phase)
         lattice = lattice_around(
             Grid.around(samples, 1, 3, self.heart.axes).corners(), spacing_mm, self.heart.axes
         )

@@ -12,3 +12,8 @@ def cost(difference: np.ndarray) -> np.ndarray:
 def slope(difference: np.ndarray) -> np.ndarray:
     """The derivative of `cost`."""
     return 2 * np.tanh(difference)
+
+
+def curvature(difference: np.ndarray) -> np.ndarray:
+    """The derivative of `slope`."""
+    return 2 - 2 * np.tanh(difference) ** 2
