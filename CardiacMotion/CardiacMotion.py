@@ -21,6 +21,7 @@ if str(_ROOT) not in sys.path:
 
 from CardiacMotionSlicer.choices import METHODS  # noqa: E402
 from CardiacMotionSlicer.logic import MotionLogic  # noqa: E402
+from CardiacMotionSlicer.nodes.sequences import browserOf  # noqa: E402
 from CardiacMotionSlicer.selftest import checkAgainstPhantom  # noqa: E402
 
 _RESOURCES = _ROOT / "Resources"
@@ -55,8 +56,12 @@ class CardiacMotion(ScriptedLoadableModule):
                 uris=[],
                 fileNames=[],
                 thumbnailFileName=self.resourcePath(f"Icons/{method}.png"),
-                customDownloader=lambda source, method=method: MotionLogic().loadPhantom(method),
+                customDownloader=lambda source, method=method: self.loadSample(method),
             )
+
+    def loadSample(self, method: str) -> None:
+        images = MotionLogic().loadPhantom(method).views[0]
+        slicer.modules.sequences.showSequenceBrowser(browserOf(images))
 
 
 class CardiacMotionLogic(MotionLogic, ScriptedLoadableModuleLogic):

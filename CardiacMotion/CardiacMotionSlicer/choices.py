@@ -39,6 +39,7 @@ VIEWS, MASK, POINTS, WALL_POINTS, LANDMARKS, RESULT = (
     "Landmarks",
     "Result",
 )
+DRAWN = (MASK, POINTS, WALL_POINTS, LANDMARKS)
 
 
 class Choices:
@@ -77,7 +78,10 @@ class Choices:
         self.node.Modified()
 
     def useImages(self, views: Sequence[Node]) -> None:
-        """Chooses another study's images, to which the frame numbers chosen so far do not apply."""
+        """Chooses another study's images, to which the frames and what was drawn so far do not apply."""
+        if self.allChosen(VIEWS):
+            for role in DRAWN:
+                self.choose(role)
         self["referenceFrame"] = self["firstFrame"] = self["lastFrame"] = None
         self.choose(VIEWS, *views)
 

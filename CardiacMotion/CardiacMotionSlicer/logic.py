@@ -14,7 +14,7 @@ from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.progress import Progress, silent
 
 from . import viewing
-from .choices import LANDMARKS, MASK, METHODS, POINTS, WALL_POINTS, Choices
+from .choices import LANDMARKS, MASK, METHODS, POINTS, Choices
 from .nodes.images import frameOnScreen, imageNode, shownVolumes, viewsOf
 from .nodes.masks import addMask
 from .nodes.points import addPoints, pointsOf
@@ -91,7 +91,6 @@ class MotionLogic:
         views, choices = addViews(truth.views, names), Choices()
         choices["method"] = method
         choices.useImages(views)
-        choices.choose(WALL_POINTS)
         for role, node in drawn.items():
             noteFrame(node, 0)
             choices.choose(role, node)

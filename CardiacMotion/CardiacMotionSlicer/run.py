@@ -17,8 +17,8 @@ from .choices import METHODS
 from .nodes.images import frameOnScreen, imageNode, playsInTime, viewsOf
 from .nodes.masks import maskOf
 from .nodes.points import pointsOf
-from .nodes.scene import Node, allOrNothing, noteFrame
-from .nodes.sequences import browserOf, goToFrame
+from .nodes.scene import Node, allOrNothing, nameOf, noteFrame
+from .nodes.sequences import browserOf, goToFrame, sequenceOf
 from .result.motion import addMotion
 from .result.playing import playCopies
 from .result.result import MotionResult
@@ -52,6 +52,11 @@ class Run:
         self._drawn = [node for node in (mask, points) if node]
         self.inputs = [*self._images.nodes, *self._drawn]
         self.referenceFrame = self._images.frameOnScreen() if referenceFrame is None else referenceFrame
+        for node in self._drawn:
+            if sequenceOf(node) is not node and self.referenceFrame != self._images.frameOnScreen():
+                raise InputError(
+                    f"{nameOf(node)} changes with the frame. Go to frame {referenceFrame} first."
+                )
         if method == "speckle" and len(self._images.views) > 1:
             raise InputError(f"{self._images.views[0].name} holds several views. For MRI, use registration.")
         tracking = {"mask": wall, "points": points and pointsOf(points), "frames": frames}

@@ -32,9 +32,9 @@ def showVolumes(volumes: Sequence[Node], around: np.ndarray | None = None) -> No
         layers = slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceCompositeNode")
         if view and layers:
             volume = shown[number if number < len(shown) else 0]
-            across = number >= len(shown) and not grids[volume].is_plane
             layers.SetBackgroundVolumeID(volume.GetID())
-            _aimSlice(view, grids[volume], 2 - number if across else 2, around)
+            if number < len(shown) or not grids[volume].is_plane:
+                _aimSlice(view, grids[volume], 2 if number < len(shown) else 2 - number, around)
 
 
 def showsAny(volumes: Sequence[Node]) -> bool:

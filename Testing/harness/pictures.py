@@ -83,6 +83,7 @@ def photograph(desktop, method, suffix):
     across, _, along = (FLIP * axis for axis in Heart().axes.T)
     camera.SetPosition(camera.GetFocalPoint() + camera.GetDistance() * (0.82 * across - 0.4 * along))
     camera.SetViewUp(along)
+    camera.SetWindowCenter(0.35, 0.2)  # clear of the legend
     views[2].renderer.ResetCameraClippingRange()
     if not suffix:
         side_by_side([inputs, grab_panel(desktop, ("Results", "Results"))], _PICTURES / "panel.png")

@@ -13,7 +13,12 @@ from CardiacMotionSlicer.nodes.masks import addMask, maskOf
 from CardiacMotionSlicer.nodes.points import addPoints, pointsOf
 from CardiacMotionSlicer.nodes.scene import nodesOf
 from CardiacMotionSlicer.nodes.sequences import addView, browserOf, itemsOf, proxyOf
-from slicer.util import arrayFromModelPoints, arrayFromTableColumn, arrayFromVolume
+from slicer.util import (
+    arrayFromMarkupsControlPoints,
+    arrayFromModelPoints,
+    arrayFromTableColumn,
+    arrayFromVolume,
+)
 
 from CardiacMotionLib import (
     Cancelled,
@@ -37,7 +42,7 @@ def under_transform(result, lps, item):
     node = addPoints(Points(("",) * len(lps), lps), "carried")
     node.SetAndObserveTransformNodeID(result.transform.GetID())
     result.browser.SetSelectedItemNumber(item)
-    return pointsOf(node).positions
+    return FLIP * arrayFromMarkupsControlPoints(node, world=True)
 
 
 def data_nodes():
@@ -139,14 +144,34 @@ def test_each_run_has_its_own_folder_and_removing_it_leaves_the_scene_as_it_was(
     assert list(first.charts) == ["pair strain"]
     for node in data_nodes() - before:
         if not node.IsA("vtkMRMLDisplayNode") and not node.IsA("vtkMRMLStorageNode"):
-            top = hierarchy.GetItemByDataNode(node)
-            while hierarchy.GetItemParent(top) != hierarchy.GetSceneItemID():
-                top = hierarchy.GetItemParent(top)
-            assert top in (first.folder, second.folder)
+            assert hierarchy.GetItemParent(hierarchy.GetItemByDataNode(node)) in (first.folder, second.folder)
     logic.removeResult(first)
     logic.removeResult(second)
     assert data_nodes() == before
     assert browserOf(view).GetNumberOfSynchronizedSequenceNodes(True) == 1
+
+
+def test_deleting_the_folder_deletes_the_result(logic, scene, add, echo):
+    _, mask, points, _ = add(echo)
+    multivolume, before = add_multivolume(echo.views[0]), set(nodesOf("vtkMRMLStorableNode"))
+    result = logic.trackSpeckles(multivolume, points=points, mask=mask, frames=range(3))
+    logic.measureStrain(result)
+    scene.GetSubjectHierarchyNode().RemoveItem(result.folder)
+    assert set(nodesOf("vtkMRMLStorableNode")) == before
+    assert len(nodesOf("vtkMRMLSequenceBrowserNode")) == 1
+
+
+def test_a_mask_that_is_no_ventricle_moves_under_the_transform(logic, add, echo):
+    (view,), *_ = add(echo)
+    lump = np.linalg.norm(echo.mask.grid.centres() - echo.points.positions[0], axis=-1) < 6
+    mask = replace(echo.mask, voxels=lump)
+    result = logic.trackSpeckles(view, mask=addMask(mask, "lump"))
+    assert logic.measureStrain(result).shape is None
+    model = result.part("strain.mask")
+    assert model.GetParentTransformNode() is result.transform
+    assert FLIP * arrayFromModelPoints(model).mean(axis=0) == pytest.approx(
+        mask.positions().mean(axis=0), abs=0.3
+    )
 
 
 def test_the_frame_on_screen_is_the_reference_and_untracked_frames_show_nothing(logic, add, echo):
@@ -204,6 +229,17 @@ def test_a_real_2d_loop_moves_as_on_the_command_line(logic, data):
         points.positions, 11
     )
     np.testing.assert_allclose(under_transform(result, points.positions, 11), expected, atol=0.02)
+
+
+def test_points_that_change_with_the_frame_are_taken_only_from_the_reference_frame(logic, add, echo):
+    (view,), _, points, _ = add(echo)
+    result = logic.trackSpeckles(view, points=points)
+    result.browser.SetSelectedItemNumber(4)
+    with pytest.raises(InputError, match="changes with the frame"):
+        logic.trackSpeckles(view, points=result.movingPoints, referenceFrame=0)
+    points.SetAndObserveTransformNodeID(result.transform.GetID())
+    with pytest.raises(InputError, match="warping transform"):
+        logic.trackSpeckles(view, points=points)
 
 
 def test_a_wall_is_built_from_clicks(logic, add, echo):

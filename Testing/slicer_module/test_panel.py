@@ -204,6 +204,17 @@ def test_another_frame_than_the_one_drawn_on_is_asked_about(desktop, logic, add,
     assert len(logic.results()) == 1
 
 
+def test_another_study_starts_with_nothing_drawn_and_mri_chooses_registration(desktop, add, echo, data):
+    add(echo)
+    desktop.choose("echo", "view 0")
+    desktop.choose("mask", "wall")
+    desktop.enter("referenceFrame", 3)
+    desktop.path = data / "cine-contours" / "dicom"
+    desktop.click("loadFolder")
+    assert desktop["method"].currentText() == "MRI: registration"
+    assert (desktop["mask"].currentText(), desktop["referenceFrame"].text()) == ("None", "On screen (0)")
+
+
 def test_settings_come_from_their_descriptions(desktop):
     for described in SpeckleSettings.describe():
         assert desktop[f"speckle.{described.name}"].toolTip() == described.help

@@ -8,7 +8,7 @@ from CardiacMotionLib.io.points import labelled_points
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.points import Points
 
-from .geometry import FLIP
+from .geometry import FLIP, toWorld
 from .scene import Node, addNode, nameOf
 
 POINT_LIST = "vtkMRMLMarkupsFiducialNode"
@@ -25,8 +25,8 @@ def placed(node: Node) -> list[int]:
 def pointsOf(node: Node) -> Points:
     if not node.IsA("vtkMRMLMarkupsNode"):
         raise InputError(f"{nameOf(node)} is not a point list. Choose a markups node.")
-    indices = placed(node)
-    positions = [FLIP * node.GetNthControlPointPositionWorld(index) for index in indices]
+    indices, world = placed(node), toWorld(node)[:3]
+    positions = [FLIP * (world @ (*node.GetNthControlPointPosition(index), 1)) for index in indices]
     return labelled_points(
         [node.GetNthControlPointLabel(index) for index in indices], positions, nameOf(node)
     )

@@ -125,6 +125,7 @@ class Form:
         self, name: str, text: str, tip: str, action: Callable[[], Any], **bound: Callable[[], Any]
     ) -> Widget:
         button = self._named(qt.QPushButton(text), name, tip)
+        button.focusPolicy = qt.Qt.StrongFocus  # on macOS too, a click must commit a number being typed
         button.connect("clicked()", lambda: self.attempt(action))
         return self.bind(button, **bound)
 

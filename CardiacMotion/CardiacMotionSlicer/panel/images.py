@@ -166,6 +166,8 @@ class ImagesSection:
             views = self._logic.loadImages(path, **self._reading)
         # The next file must not silently get this one's calibration.
         self._reading.update(dict.fromkeys(self._reading))
+        if viewsOf(views[0])[0].slice_thickness_mm:
+            self._choices["method"] = "multiview"
         self._use(views)
 
     def _loadPhantom(self, method: str) -> None:

@@ -49,7 +49,11 @@ class Job:
         (self._folder / worker.WANTED).unlink(missing_ok=True)
         self._process.kill()
         self._process.waitForFinished(_KILL_WAIT_MS)
+        self._tidy()
+
+    def _tidy(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+        self._process.deleteLater()
 
     def _start(self) -> None:
         roots = (Path(worker.__file__).parents[1], Path(CardiacMotionLib.__file__).parents[1])
@@ -77,8 +81,7 @@ class Job:
             outcome = self._outcome(status)
         except Exception as error:
             outcome = error
-        finally:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._tidy()
         (self._failed if isinstance(outcome, Exception) else self._succeeded)(outcome)
 
     def _outcome(self, status: int) -> Any:

@@ -14,14 +14,14 @@ from CardiacMotionLib.mechanics.segments import SECTORS
 from CardiacMotionLib.report.style import LAYER_NAMES, MEASURE_NAMES, headlines, number, remarks
 
 from .. import viewing
-from ..choices import RESULT, Choices
+from ..choices import LANDMARKS, RESULT, Choices
 from ..logic import MotionLogic
 from ..nodes.geometry import voxelsOf
 from ..nodes.scene import Node
 from ..result.result import MotionResult
 from .form import Form, Options, Rows, Widget, busy, confirm, row
 from .images import showToolbar
-from .running import chosenLandmarks
+from .running import chosenPoints, isFrameMeant
 
 _BULLSEYE_WIDTH = 260
 
@@ -190,7 +190,9 @@ class ResultsSection:
             self._logic.measureStrain(self._result, **{name: value})
 
     def _remeasure(self) -> None:
-        self._measure("landmarks", chosenLandmarks(self._choices) or self._result.options.get("landmarks"))
+        landmarks = chosenPoints(self._choices, LANDMARKS)
+        if isFrameMeant([landmarks], self._facts["reference_frame"]):
+            self._measure("landmarks", landmarks or self._result.options.get("landmarks"))
 
     def _show(self, result: MotionResult) -> None:
         self._choices.choose(RESULT, result.node)

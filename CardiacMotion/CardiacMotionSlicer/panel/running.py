@@ -1,13 +1,13 @@
 """Apply, Cancel, and the job between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import qt
 
 from CardiacMotionLib.model.errors import InputError
 
-from ..choices import LANDMARKS, MASK, POINTS, RESULT, WALL_POINTS, Choices
+from ..choices import DRAWN, LANDMARKS, MASK, POINTS, RESULT, Choices
 from ..logic import MotionLogic
 from ..nodes.masks import segmentsOf
 from ..nodes.points import placed, pointsOf, stopPlacing
@@ -22,9 +22,21 @@ if TYPE_CHECKING:
     from ..tasks import Outcome
 
 
-def chosenLandmarks(choices: Choices) -> Node | None:
-    node = choices.chosen(LANDMARKS)
+def chosenPoints(choices: Choices, role: str) -> Node | None:
+    """The list in that role, if any of its points is placed."""
+    node = choices.chosen(role)
     return node if node and placed(node) else None
+
+
+def isFrameMeant(nodes: Iterable[Node | None], frame: int) -> bool:
+    """Asks if one of them was drawn on another: after playback, any frame may be on screen."""
+    for node in filter(None, nodes):
+        if (drawnOn := notedFrame(node)) not in (None, frame):
+            return confirm(
+                f"The reference frame is {frame}, but {nameOf(node)} was drawn on frame {drawnOn}.\n\n"
+                "Use it all the same?"
+            )
+    return True
 
 
 class RunSection:
@@ -81,7 +93,7 @@ class RunSection:
             return self._images.problem
         if not mask and choices.method == "multiview":
             return "Choose a mask of the wall."
-        if not mask and not self._points():
+        if not mask and not chosenPoints(choices, POINTS):
             return "Choose a mask, build a wall, or place points."
         if mask and mask.IsA("vtkMRMLSegmentationNode") and not segmentsOf(mask):
             return f"{nameOf(mask)} has no segment. Paint the wall in the Segment Editor."
@@ -90,14 +102,10 @@ class RunSection:
             return "Pause on the frame where you drew, or set the reference frame."
         return ""
 
-    def _points(self) -> Node | None:
-        node = self._choices.chosen(POINTS)
-        return node if node and placed(node) else None
-
     def _apply(self) -> None:
         choices = self._choices
         stopPlacing()
-        first, last, landmarks = choices["firstFrame"], choices["lastFrame"], chosenLandmarks(choices)
+        first, last, landmarks = choices["firstFrame"], choices["lastFrame"], chosenPoints(choices, LANDMARKS)
         frames = range(first or 0, self._images.frameCount if last is None else last + 1)
         self._logic.ensurePackages()  # it may ask, which it should not do under a busy cursor
         with busy():
@@ -105,28 +113,18 @@ class RunSection:
                 choices.method,
                 choices.views,
                 mask=choices.chosen(MASK),
-                points=self._points(),
+                points=chosenPoints(choices, POINTS),
                 segment=choices["segment"],
                 referenceFrame=choices["referenceFrame"],
                 frames=None if first is None and last is None else frames,
                 settings=choices.settings(choices.method),
                 measuring={"landmarks": landmarks and pointsOf(landmarks)},
             )
-        if choices["referenceFrame"] is None and not self._isFrameMeant(run.referenceFrame):
+        if not isFrameMeant([*run.inputs, landmarks], run.referenceFrame):
             return
         self._job = Job(run.task, self._report, self._onSuccess, self._onFailure)
         self._run = run
         self._report(0, "Starting")
-
-    def _isFrameMeant(self, frame: int) -> bool:
-        """After playing a loop, the frame on screen is seldom the one that was drawn on."""
-        for node in filter(None, map(self._choices.chosen, (MASK, POINTS, LANDMARKS))):
-            if (drawnOn := notedFrame(node)) not in (None, frame):
-                return confirm(
-                    f"Frame {frame} is on screen, but {nameOf(node)} was drawn on frame {drawnOn}.\n\n"
-                    f"Track from frame {frame} all the same?"
-                )
-        return True
 
     def _cancel(self) -> None:
         self.stop(status="Cancelled.")
@@ -144,7 +142,7 @@ class RunSection:
                 result = self._logic.finish(run, outcome)
                 self._choices.choose(RESULT, result.node)
                 # They stand still, and would cover what moves.
-                for node in filter(None, map(self._choices.chosen, (MASK, POINTS, WALL_POINTS, LANDMARKS))):
+                for node in filter(None, map(self._choices.chosen, DRAWN)):
                     node.SetDisplayVisibility(False)
                 self._logic.showResult(result)
                 showToolbar(result.browser)

@@ -10,10 +10,11 @@ from ..choices import LANDMARKS, MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
 from ..nodes.images import frameOnScreen
 from ..nodes.masks import maskNodes, segmentsOf
-from ..nodes.points import POINT_LIST, addTemplate, isPlacing, nextLabel, placed, startPlacing, stopPlacing
+from ..nodes.points import POINT_LIST, addTemplate, isPlacing, nextLabel, startPlacing, stopPlacing
 from ..nodes.scene import Node, nodesOf, noteFrame
 from .form import Form, Options, Rows, Widget, busy, row
 from .images import named
+from .running import chosenPoints
 from .settings import settingControl
 
 _PROMPTS = {
@@ -132,9 +133,7 @@ class TissueSection:
                 "Build wall",
                 "Fit a new segmentation to the clicks, and choose it as the mask.",
                 self._buildWall,
-                enabled=lambda: bool(
-                    choices.views and (clicks := choices.chosen(WALL_POINTS)) and placed(clicks)
-                ),
+                enabled=lambda: bool(choices.views and chosenPoints(choices, WALL_POINTS)),
             )
         )
 

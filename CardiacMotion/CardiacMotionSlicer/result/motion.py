@@ -26,7 +26,7 @@ from .tables import setTable
 _MOST_CURVES = 30  # each is a node, and slows the views; more paths are lines of one model
 _MOST_ARROWS = 200
 _ARROW_S = 0.2  # an arrow is the way that its point would go in this time
-_ARROW_FRAMES = 4  # or, where times are unknown, in this many frames
+_ARROW_FRAMES = 4  # or, where times are unknown, in up to this many frames
 _POINT_COLOUR, _PATH_COLOUR, _ARROW_COLOUR = (1.0, 0.85, 0.1), (0.0, 0.6, 0.9), (0.1, 0.7, 0.15)
 
 
@@ -64,7 +64,7 @@ def _addCurves(result: MotionResult, paths: Trajectories) -> None:
     frames = tuple(map(str, paths.frames))
     for number, label in enumerate(paths.labels):
         role = f"motion.curve.{number:02d}"
-        curve = result.ensure(role, "vtkMRMLMarkupsCurveNode", f"path {label}", under=result.movingPoints)
+        curve = result.ensure(role, "vtkMRMLMarkupsCurveNode", f"path {label}")
         curve.SetCurveTypeToLinear()
         curve.SetNumberOfPointsPerInterpolatingSegment(1)
         curve.CreateDefaultDisplayNodes()
@@ -96,7 +96,7 @@ def _lines(positions: np.ndarray) -> Any:
 def _arrows(paths: Trajectories) -> list[Node]:
     vectors = paths.velocities_mm_s * _ARROW_S
     if np.isnan(vectors).any():
-        vectors = np.gradient(paths.positions, axis=0) * _ARROW_FRAMES
+        vectors = np.gradient(paths.positions, axis=0) * min(_ARROW_FRAMES, len(paths.frames) / 5)
     vectors *= paths.columns()["reliable"][..., None]
     some = slice(None, None, 1 + len(paths.labels) // _MOST_ARROWS)
     arrow = vtkArrowSource()

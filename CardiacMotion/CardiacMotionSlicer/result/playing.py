@@ -39,14 +39,14 @@ def play(
     if not browserOf(sequence):
         browser = ensureBrowser(clock)
         proxy = slicer.mrmlScene.AddNewNodeByClass(stored[0].GetClassName(), sequence.GetName())
-        if style:
-            proxy.CreateDefaultDisplayNodes()
-            style(proxy.GetDisplayNode())
         changing = browser.StartModify()
         browser.AddProxyNode(proxy, sequence, False)
         # Frames that were not tracked show nothing, rather than a neighbour's result.
         browser.SetMissingItemMode(sequence, browser.MissingItemSetToDefault)
         browser.EndModify(changing)
+    if style and (proxy := proxyOf(sequence)) and proxy is not result.part(f"{role}.proxy"):
+        proxy.CreateDefaultDisplayNodes()
+        style(proxy.GetDisplayNode())
     return _ownWithProxy(result, role, sequence)
 
 
@@ -68,6 +68,6 @@ def modelOf(surface: Any) -> Node:
 
 
 def _ownWithProxy(result: MotionResult, role: str, sequence: Node) -> Node:
-    proxy = result.own(f"{role}.proxy", proxyOf(sequence))
-    result.own(role, sequence, under=proxy)
-    return proxy
+    # A folder is deleted in this order; were the proxy first, its browser would make it anew.
+    result.own(role, sequence)
+    return result.own(f"{role}.proxy", proxyOf(sequence))

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _FACTS = "CardiacMotion.Result"
 _PART, _VIEW = "part.", "view"
+# In the folder, so that they go with it, but not shown there. A text node's whole text would be its tooltip.
+_UNLISTED = ("vtkMRMLTextNode", "vtkMRMLSequenceNode", "vtkMRMLPlotSeriesNode", "vtkMRMLColorNode")
 
 
 class MotionResult:
@@ -48,12 +50,12 @@ class MotionResult:
         taken = {result.name for result in cls.all()}
         name = next(name for n in range(1, len(taken) + 2) if (name := f"{title} {n}") not in taken)
         node = addNode("vtkMRMLTextNode", f"{name} data")
-        node.SetText(base64.b64encode(packed).decode())
+        node.SetText(base64.encodebytes(packed).decode())
         frames = [motion.frames.start, motion.frames.stop]
         facts = {"frames": frames, "reference_frame": motion.reference_frame, "warnings": motion.warnings}
         node.SetAttribute(_FACTS, json.dumps({"format_version": FORMAT_VERSION, **facts}))
         hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-        hierarchy.CreateItem(hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name), node)
+        _file(node, hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name))
         return cls(node)
 
     @property
@@ -158,20 +160,16 @@ class MotionResult:
         """The proxy node of the sequence in that role."""
         return (sequence := self.part(role)) and proxyOf(sequence)
 
-    def own(self, role: str, node: Node, under: Node | None = None) -> Node:
-        """Makes `node` a part, in the folder or `under` another part."""
+    def own(self, role: str, node: Node) -> Node:
         self._renewed.add(role)
         if self.part(role) is not node:
             self.node.SetNodeReferenceID(_PART + role, node.GetID())
-            hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
-            parent = hierarchy.GetItemByDataNode(under) if under else self.folder
-            hierarchy.CreateItem(parent, node)
-            hierarchy.SetItemExpanded(parent, not under)
+            _file(node, self.folder)
         return node
 
-    def ensure(self, role: str, className: str, title: str, under: Node | None = None) -> Node:
+    def ensure(self, role: str, className: str, title: str) -> Node:
         """The part in that role, which is made if there is none."""
-        return self.own(role, self.part(role) or addNode(className, f"{self.name} {title}"), under)
+        return self.own(role, self.part(role) or addNode(className, f"{self.name} {title}"))
 
     @contextmanager
     def renewing(self, prefix: str) -> Iterator[None]:
@@ -196,3 +194,11 @@ class MotionResult:
         roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
         found = {role: self.node.GetNodeReference(role) for role in roles if role.startswith(_PART + prefix)}
         return {role.removeprefix(_PART + prefix): node for role, node in found.items() if node}
+
+
+def _file(node: Node, folder: int) -> None:
+    if any(map(node.IsA, _UNLISTED)):
+        node.SetAttribute(
+            slicer.vtkMRMLSubjectHierarchyConstants.GetSubjectHierarchyExcludeFromTreeAttributeName(), "1"
+        )
+    slicer.mrmlScene.GetSubjectHierarchyNode().CreateItem(folder, node)

@@ -1,28 +1,19 @@
 """What measuring adds to the scene: the wall coloured by strain, the bull's-eye, tables and plots."""
 
+from collections.abc import Sequence
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
-import slicer
-from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonDataModel import vtkDataObject
-from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 
-from CardiacMotionLib.mechanics.mesh import WallMesh
-from CardiacMotionLib.report.meshes import wall_polydata
-from CardiacMotionLib.report.style import LIMITS_PCT, caption, headlines
+from CardiacMotionLib.report.style import Headline, caption, headlines
 from CardiacMotionLib.report.tables import TABLES
 
 from ..nodes.geometry import FLIP, imageOf
-from ..nodes.scene import Node
-from ..nodes.sequences import indexValues
 from ..tasks import Strain
-from .playing import modelOf, play
 from .result import MotionResult
 from .tables import setCharts, setTable
-
-_COLOURING = "colouring"
-_OUTLINE_COLOUR = (1.0, 0.4, 0.1)
+from .wall import setCarriedMask, setWall
 
 
 def setStrain(result: MotionResult, strain: Strain) -> None:
@@ -30,78 +21,20 @@ def setStrain(result: MotionResult, strain: Strain) -> None:
     measured, summary = strain.measured, strain.measured.summary()
     with result.renewing("strain."):
         if measured.mesh is not None:
-            _setWall(result, strain, measured.mesh)
+            setWall(result, strain)
             _setBullseye(result, strain)
-            main = zip(*headlines(summary), strict=True)
-            setTable(
-                result,
-                "strain.table.summary",
-                dict(zip(("name", "value", "unit", "reason"), main, strict=True)),
-            )
+            _setRows(result, "summary", Headline._fields, headlines(summary))
+        elif measured.motion.mask is not None:
+            setCarriedMask(result, measured.motion.mask)
         for file, table in TABLES.items():
-            names, rows = table(measured)
-            if rows:
-                columns = dict(zip(names, zip(*rows, strict=True), strict=True))
-                setTable(result, f"strain.table.{PurePath(file).stem}", columns)
+            _setRows(result, PurePath(file).stem, *table(measured))
         setCharts(result, measured, strain.component)
     result.note(summary=summary, component=strain.component, caption=caption(measured))
 
 
-def _setWall(result: MotionResult, strain: Strain, mesh: WallMesh) -> None:
-    clock, palette, limit = result.transformSequence, strain.palette, LIMITS_PCT[strain.component]
-    if clock is None or palette is None:
-        return
-    models = (_wall(mesh, row, strain.component, limit / len(palette)) for row in range(len(mesh.positions)))
-    wall = play(result, "strain.wall", "wall", clock, indexValues(clock), models, _styleWall)
-    colours = result.ensure("strain.colours", "vtkMRMLColorTableNode", "colours", under=wall)
-    changing = colours.StartModify()
-    colours.SetTypeToUser()
-    colours.SetNumberOfColors(len(palette))
-    for index, colour in enumerate(palette):
-        colours.SetColor(index, str(index), *colour)
-    colours.EndModify(changing)
-    wall.GetDisplayNode().SetAndObserveColorNodeID(colours.GetID())
-    wall.GetDisplayNode().SetScalarRange(-limit, limit)
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(wall)
-    legend.SetTitleText(f"{strain.component.capitalize()} (%)")
-    legend.SetLabelFormat("%.0f")
-    legend.SetVisibility2D(False)
-
-
-def _wall(mesh: WallMesh, row: int, component: str, halfStep: float) -> Node:
-    surface = wall_polydata(mesh, row)
-    surface.GetFieldData().Initialize()  # it says LPS
-    vtk_to_numpy(surface.GetPoints().GetData())[:] *= FLIP
-    # A saved colour table forgets its colour for NaN, so the table's first entry stands for that. Colouring
-    # whole faces keeps a lost segment's rim from running through the colours in between.
-    corners = vtk_to_numpy(surface.GetPolys().GetConnectivityArray()).reshape(-1, 3)
-    limit = LIMITS_PCT[component]
-    values = mesh.strain_pct[component][row][corners].mean(axis=1).clip(3 * halfStep - limit, limit)
-    colouring = numpy_to_vtk(np.nan_to_num(values, nan=-limit), deep=True)
-    colouring.SetName(_COLOURING)
-    surface.GetCellData().AddArray(colouring)
-    shaded = vtkPolyDataNormals()
-    shaded.SetInputData(surface)
-    shaded.SplittingOff()
-    shaded.ConsistencyOff()
-    shaded.Update()
-    return modelOf(shaded.GetOutput())
-
-
-def _styleWall(display: Node) -> None:
-    display.SetScalarRangeFlag(display.UseManualScalarRange)
-    display.SetActiveScalar(_COLOURING, vtkDataObject.CELL)
-    display.SetScalarVisibility(True)
-    display.SetOpacity(0.6)  # points, paths and arrows lie inside the wall
-    display.SetAmbient(0.45)
-    display.SetDiffuse(0.6)
-    # Little strain is nearly white, as is echo, so the outline has a display node and a colour of its own.
-    outline = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelDisplayNode")
-    outline.SetColor(_OUTLINE_COLOUR)
-    outline.SetVisibility2D(True)
-    outline.SetVisibility3D(False)
-    outline.SetSliceIntersectionThickness(2)
-    display.GetDisplayableNode().AddAndObserveDisplayNodeID(outline.GetID())
+def _setRows(result: MotionResult, title: str, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    if rows:
+        setTable(result, f"strain.table.{title}", dict(zip(names, zip(*rows, strict=True), strict=True)))
 
 
 def _setBullseye(result: MotionResult, strain: Strain) -> None:

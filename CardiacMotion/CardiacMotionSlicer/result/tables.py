@@ -64,9 +64,7 @@ def setCharts(result: MotionResult, measured: "Measurements", component: str) ->
         chart.SetYAxisTitle(unit)
         chart.RemoveAllPlotSeriesNodeIDs()
         for number, name in enumerate(curves):
-            series = result.ensure(
-                f"strain.series.{title}.{number}", "vtkMRMLPlotSeriesNode", name, under=chart
-            )
+            series = result.ensure(f"strain.series.{title}.{number}", "vtkMRMLPlotSeriesNode", name)
             series.SetName(name)  # the legend's text
             series.SetAndObserveTableNodeID(table.GetID())
             series.SetPlotType(series.PlotTypeScatter)
