@@ -74,7 +74,10 @@ def main() -> None:
         print(f"Images: {' × '.join(map(str, images.shape[::-1]))}, {images.nbytes / 1e6:.0f} MB")
         print(f"Command line: track {track:.1f} s, strain {strain:.1f} s")
         print("Slicer, each run in turn:", ", ".join(f"{each:.1f} s" for each in seconds))
-        print("Memory that each result added:", ", ".join(f"{each:.0f} MB" for each in megabytes))
+        print(
+            "Memory that each run added, the first with its imports:",
+            ", ".join(f"{each:.0f} MB" for each in megabytes),
+        )
         desktop.close()
 
 

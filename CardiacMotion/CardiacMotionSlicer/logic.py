@@ -19,7 +19,7 @@ from .nodes.images import frameOnScreen, imageNode, shownVolumes, viewsOf
 from .nodes.masks import addMask
 from .nodes.points import addPoints, pointsOf
 from .nodes.scene import Node, allOrNothing, notedFrame, noteFrame
-from .nodes.sequences import addViews
+from .nodes.sequences import addViews, ensureBrowser
 from .result.result import MotionResult
 
 if TYPE_CHECKING:
@@ -72,7 +72,11 @@ class MotionLogic:
 
     def showImages(self, images: Sequence[Node], around: np.ndarray | None = None) -> None:
         """In the slice views, closing in on the LPS positions `around`."""
-        viewing.showVolumes(shownVolumes(images), around)
+        nodes = list(map(imageNode, images))
+        for node in nodes:
+            if node.IsA("vtkMRMLSequenceNode"):
+                ensureBrowser(node)
+        viewing.showVolumes(shownVolumes(nodes), around)
 
     def loadPhantom(self, method: str, **shape: Any) -> PhantomNodes:
         """Simulates the "speckle" or the "multiview" phantom, shows it, and chooses it in the panel."""
@@ -226,6 +230,8 @@ class MotionLogic:
         motion, previews, options = read_result(folder), read_previews(folder), read_options(folder)
         strain = options and Strain.of(motion, **options)
         shown = Images(images, motion.mask) if images else previews
+        if not shown:
+            raise InputError(f"{folder} holds no previews. Give the images that it was made from.")
         if isinstance(shown, Images) and shown.first.frame_count < motion.frames.stop:
             raise InputError(
                 f"{shown.first.name} has fewer frames than the result. Give the images it was made from."

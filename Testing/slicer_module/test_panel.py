@@ -248,11 +248,15 @@ def test_deleting_an_input_stops_the_run(desktop, logic, add, echo, scene):
 def test_closing_the_scene_stops_the_run_and_empties_the_panel(desktop, logic, add, echo):
     view, processes = start_run(desktop, add, echo)
     browser = browserOf(view)
+    desktop.widget.exit()
     close_scene()
     assert_stopped(desktop, processes, logic)
     assert desktop["echo"].count() == 1
     assert not view.HasObserver(vtkCommand.ModifiedEvent)
     assert not browser.HasObserver(vtkCommand.ModifiedEvent)
+    desktop.widget.enter()
+    add(echo)
+    assert desktop["echo"].count() == 2
 
 
 def test_reload_stops_the_run_and_renews_the_code_and_the_panel(desktop, logic, add, echo):

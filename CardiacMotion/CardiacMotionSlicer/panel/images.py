@@ -11,7 +11,7 @@ from CardiacMotionLib.model.errors import InputError
 
 from ..choices import METHODS, VIEWS, Choices
 from ..logic import MotionLogic
-from ..nodes.images import frameOnScreen, imageNodes, viewsOf
+from ..nodes.images import frameOnScreen, imageNode, imageNodes, viewsOf
 from ..nodes.scene import Node
 from ..nodes.sequences import browserOf
 from .form import Form, Options, Rows, Widget, busy, row
@@ -50,7 +50,7 @@ class ImagesSection:
         self.onScreen = frameOnScreen(views[0]) if views and not self.problem else 0
 
     def _describe(self, nodes: list[Node]) -> None:
-        views = [view for node in nodes for view in viewsOf(node)]
+        views = [view for node in nodes for view in viewsOf(imageNode(node))]
         if not views:
             return
         first = views[0]

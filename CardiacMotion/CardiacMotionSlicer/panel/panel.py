@@ -24,7 +24,7 @@ Observation = tuple[Node, int, Callable[..., None]]
 
 class Panel:
     def __init__(self, layout: Widget, logic: MotionLogic) -> None:
-        self.choices = Choices()
+        self._choices = Choices()
         self._active = True
         self._observed: dict[Observation, int] = {}
         # Events come in bursts and at unsafe moments, as during an import, so updates wait for idle.
@@ -33,17 +33,17 @@ class Panel:
         self._timer.connect("timeout()", self._update)
 
         self._form = Form(self._changed)
-        self._images = ImagesSection(self._form, layout, logic, self.choices)
-        self._tissue = TissueSection(self._form, layout, logic, self.choices)
-        addSettings(self._form, layout, self.choices)
-        self.running = RunSection(self._form, layout, logic, self.choices, self._images, self._changed)
-        ResultsSection(self._form, layout, logic, self.choices)
+        self._images = ImagesSection(self._form, layout, logic, self._choices)
+        self._tissue = TissueSection(self._form, layout, logic, self._choices)
+        addSettings(self._form, layout, self._choices)
+        self.running = RunSection(self._form, layout, logic, self._choices, self._images, self._changed)
+        ResultsSection(self._form, layout, logic, self._choices)
         layout.addStretch(1)
         self._observe(self._wanted())
         self._update()
 
     def setActive(self, active: bool) -> None:
-        """A panel that is out of sight does not follow the scene, but its job goes on."""
+        """Out of sight, the panel only lets go of removed nodes; its job goes on."""
         self._active = active
         self._changed()
 
@@ -55,25 +55,27 @@ class Panel:
 
     def _changed(self, *_: Any) -> None:
         if self._active:
-            self._timer.start(0)
+            self._schedule()
+
+    def _schedule(self, *_: Any) -> None:
+        self._timer.start(0)
 
     def _update(self) -> None:
-        if self._active and not slicer.mrmlScene.IsBatchProcessing():
+        if not slicer.mrmlScene.IsBatchProcessing():
             self._images.look()
             self._tissue.look()
             self._observe(self._wanted())
             self._form.update()
 
     def _wanted(self) -> set[Observation]:
-        scene, choices = slicer.mrmlScene, self.choices
+        scene, choices = slicer.mrmlScene, self._choices
         nodes = [choices.node, interactionNode(), selectionNode(), choices.chosen(RESULT)]
         nodes += [*choices.views, *map(browserOf, choices.views)]
         events = {(node, vtkCommand.ModifiedEvent) for node in nodes if node}
-        events |= {
-            (scene, each)
-            for each in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent)
-        }
         wanted: set[Observation] = {
+            (scene, scene.NodeAddedEvent, self._changed),
+            (scene, scene.NodeRemovedEvent, self._schedule),
+            (scene, scene.EndBatchProcessEvent, self._schedule),
             (scene, scene.NodeRemovedEvent, self.running.stopIfInputIsGone),
             (scene, scene.StartCloseEvent, self.running.stop),
         }
