@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,25 +79,20 @@ class Study:
 
 def follow(views: "list[Cine]", settings: Settings, **arguments: Any) -> "Motion":
     """Run the method that `settings` belong to."""
-    from threadpoolctl import threadpool_limits
-
     if isinstance(settings, MultiviewSettings):
         from .multiview.register import register_views
 
-        method = partial(register_views, views, settings=settings)
-    elif len(views) == 1:
-        from .speckle.track import track_speckles
+        return register_views(views, settings=settings, **arguments)
 
-        assert isinstance(settings, SpeckleSettings)
-        method = partial(track_speckles, views[0], settings=settings)
-    else:
+    from .speckle.track import track_speckles
+
+    assert isinstance(settings, SpeckleSettings)
+    if len(views) > 1:
         raise InputError(
             f"track follows one loop, but the images hold {len(views)}, the first being {views[0].name}."
             " Name one file; for MRI, use register."
         )
-    # BLAS rounds its sums differently for each number of threads, and the iterations magnify that.
-    with threadpool_limits(1, user_api="blas"):
-        return method(**arguments)
+    return track_speckles(views[0], settings=settings, **arguments)
 
 
 def parse_frames(text: str) -> slice:

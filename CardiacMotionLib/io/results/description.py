@@ -39,7 +39,7 @@ def write_description(folder: Path, motion: Motion, previews: int) -> None:
         "mask": motion.mask is not None,
         "previews": previews,
     }
-    write_json(folder / DESCRIPTION, run)
+    _write_json(folder / DESCRIPTION, run)
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def reading(folder: str | Path) -> Iterator[None]:
         ) from error
 
 
-def write_json(path: Path, content: Any) -> None:
+def _write_json(path: Path, content: Any) -> None:
     """Strict JSON: NumPy values become plain ones, and NaN becomes null."""
     plain = json.loads(
         json.dumps(content, default=lambda value: value.tolist()), parse_constant=lambda _: None
