@@ -15,7 +15,8 @@ from .wall import Wall
 KERNELS = ((4.0, 6.0), (2.0, 2.0), (1.0, 0.6), (0.5, 0.15))
 # Motion changes fast across the wall and slowly along it. So two more kernels of one width are scaled by
 # the way from the wall's middle, in mm a mm, and by its square.
-_ALONG_WALL, _SHEAR, _BOW = 2.5, 0.5, 0.03
+_ALONG_WALL, _SHEAR, _BOW = 2.5, 1.2, 0.2
+_UNRESOLVED = 0.25  # of that, where the images do not resolve it and it would only follow their noise
 _RANK = 320
 _MOST_CONTROL_POINTS = 12_000
 _REACH_MM = 4.0
@@ -61,14 +62,20 @@ class Field:
         settings: TrackingSettings,
         *,
         planar: bool,
+        resolved: bool,
     ) -> None:
-        """The lattice has the axes of `view`, and covers `places` as well as the `tissue`."""
+        """The lattice has the axes of `view`, and covers `places` as well as the `tissue`.
+
+        `resolved` says that the images show how the wall deforms within itself, in all directions.
+        """
         axes = orthonormal(view.direction)  # ITK and Slicer take no sheared lattice
         bounds = Grid.around(np.concatenate([tissue, places]), 1.0, _REACH_MM, axes)
         spacing = max(settings.grid_mm, (math.prod(bounds.size) / _MOST_CONTROL_POINTS) ** (1 / 3))
         self.lattice = lattice_around(bounds.corners(), spacing, axes, planar=planar)
         design = basis(self.lattice, spread_out(tissue, _RANK, settings.coherence_mm / 4))
-        covariance = self._covariance_with(design, settings.coherence_mm, wall)
+        covariance = self._covariance_with(
+            design, settings.coherence_mm, wall, 1.0 if resolved else _UNRESOLVED
+        )
         variances, vectors = linalg.eigh(design @ covariance, driver="evd")
         kept = np.flatnonzero(variances > 1e-8 * variances[-1])[::-1]
         self.modes = (covariance @ (vectors[:, kept] / np.sqrt(variances[kept]))).astype(np.float32)
@@ -101,7 +108,7 @@ class Field:
         return weights.reshape(-1, len(shifts), 3).astype(np.float32)
 
     def _covariance_with(
-        self, design: sparse.csr_array, coherence_mm: float, wall: Wall | None
+        self, design: sparse.csr_array, coherence_mm: float, wall: Wall | None, freedom: float
     ) -> np.ndarray:
         """[control point, point]: the prior's covariance with the field at the points of `design`."""
         units = design.T.toarray().reshape(*self.lattice.shape, -1)
@@ -120,5 +127,5 @@ class Field:
         if wall is not None:
             way = np.moveaxis(wall.from_middle(self.lattice.centres()), -1, 0)[..., None]
             for factor in (*(_SHEAR * way), _BOW * np.square(way).sum(axis=0)):
-                covariance += factor * smoothed(factor * units, _ALONG_WALL)
+                covariance += freedom**2 * factor * smoothed(factor * units, _ALONG_WALL)
         return covariance.reshape(-1, design.shape[0])

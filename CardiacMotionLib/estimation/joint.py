@@ -22,6 +22,7 @@ _CG_STEPS = 8
 _VOLUME_PROBES = 400
 _VOLUME_NOISE = 0.1
 _VOLUME_OUTLIER = 0.2
+_WALL_SWELLING, _ANY_SWELLING = 1.4, 6.0  # in a plane, the wall's area changes as it shortens through it
 # What the learned covariance always allows besides, as shares of its peak: smooth motion, and any motion.
 _SMOOTH_FLOOR, _WHITE_FLOOR = 3e-4, 3e-5
 _FIRST_FLOOR = 100  # times more, until something is learned
@@ -35,21 +36,20 @@ def refine(
     settings: TrackingSettings,
     progress: Progress,
     *,
-    solid: np.ndarray | None,
+    tissue: np.ndarray,
+    is_wall: bool,
     directions: np.ndarray,
 ) -> tuple[np.ndarray, Matches]:
     """Better `weights` [mode, step, 3], and the last matches made.
 
-    `solid` are points of incompressible tissue, and `directions` is the projector onto those observed.
+    `tissue` are points of what is followed, which `is_wall` unless it holds the cavity too. `directions` is
+    the projector onto those observed.
     """
     weights = np.ascontiguousarray(weights.T, np.float32)
     free = np.arange(carried.steps) != carried.reference
-    probes = (
-        np.empty((0, 3))
-        if solid is None or not settings.incompressible
-        else spread_out(solid, _VOLUME_PROBES)
-    )
-    volume_slopes = carried.field.slopes_at(probes)
+    volume_slopes = carried.field.slopes_at(spread_out(tissue, _VOLUME_PROBES))
+    incompressible = settings.incompressible and is_wall and np.trace(directions) > 2.5
+    swelling = _WALL_SWELLING if settings.incompressible and is_wall else _ANY_SWELLING
     smooth = np.exp(-0.5 * ((clock[free, None] - clock[free]) / 2) ** 2)
     floor = _SMOOTH_FLOOR * smooth + _WHITE_FLOOR * np.eye(len(smooth))
     covariance = np.eye(len(smooth))
@@ -61,7 +61,9 @@ def refine(
         progress(number / _ROUNDS, "Refining all frames together")
         matches, gradients = carried.match(weights)
         images = _ImageTerm(carried, matches, gradients, directions, 1 / settings.stiffness)
-        system = _System(images, _VolumeTerm(volume_slopes, weights), covariance, free)
+        system = _System(
+            images, _VolumeTerm(volume_slopes, weights, swelling, incompressible), covariance, free
+        )
         weights = weights + system.step(weights)
         if settings.dynamics:
             covariance = system.learned_covariance(weights)
@@ -120,24 +122,33 @@ class _ImageTerm:
 
 
 class _VolumeTerm:
-    """½ (det F − 1)² / σ² at some probes, linearised; it gives way where the images insist."""
+    """Penalties on det F at some probes, linearised.
 
-    def __init__(self, slopes: np.ndarray, weights: np.ndarray) -> None:
+    One keeps it within a factor of `swelling` from 1, which forbids folds. If `incompressible`, another
+    draws it to 1, but gives way where the images insist.
+    """
+
+    def __init__(
+        self, slopes: np.ndarray, weights: np.ndarray, swelling: float, incompressible: bool
+    ) -> None:
         self.slopes = slopes
-        self._cofactors, volumes = _cofactors(
-            self._gradients(weights) + np.eye(3, dtype=np.float32)[..., None, None]
-        )
-        self._firmness = _VOLUME_NOISE**-2 / (1 + ((volumes - 1) / _VOLUME_OUTLIER) ** 2)
-        self.gradient = self._gathered(volumes - 1)
+        identity = np.eye(3, dtype=np.float32)[..., None, None]
+        self._cofactors, volumes = _cofactors(self._gradients(weights) + identity)
+        beyond = volumes - volumes.clip(1 / swelling, swelling)
+        holding = incompressible / (1 + ((volumes - 1) / _VOLUME_OUTLIER) ** 2)
+        self.firmness = (holding + (beyond != 0)) / np.float32(_VOLUME_NOISE**2)
+        self.gradient = self._gathered((holding * (volumes - 1) + beyond) / np.float32(_VOLUME_NOISE**2))
 
     def curvature(self, change: np.ndarray) -> np.ndarray:
-        return self._gathered(np.einsum("ijtm,ijtm->tm", self._cofactors, self._gradients(change)))
+        return self._gathered(
+            self.firmness * np.einsum("ijtm,ijtm->tm", self._cofactors, self._gradients(change))
+        )
 
     def _gradients(self, weights: np.ndarray) -> np.ndarray:
         return np.tensordot(weights, self.slopes, (2, 2)).swapaxes(1, 2)
 
-    def _gathered(self, swelling: np.ndarray) -> np.ndarray:
-        return np.tensordot(self._cofactors * (self._firmness * swelling), self.slopes, ((1, 3), (0, 1)))
+    def _gathered(self, pressures: np.ndarray) -> np.ndarray:
+        return np.tensordot(self._cofactors * pressures, self.slopes, ((1, 3), (0, 1)))
 
 
 @dataclass
@@ -160,7 +171,9 @@ class _System:
         spatial, self._space = linalg.eigh(by_mode, driver="evd")
         self._evidence = np.outer(temporal.clip(0), spatial.clip(0)).astype(np.float32)
         # The volume binds only one combination of the components, so only part of it is diagonal.
-        rigidity = 0.1 * _VOLUME_NOISE**-2 * np.square(self.volume.slopes @ self._space).sum(axis=(0, 1))
+        rigidity = (
+            0.1 * self.volume.firmness.mean() * np.square(self.volume.slopes @ self._space).sum(axis=(0, 1))
+        )
         self._diagonal = 1 + self._evidence + np.outer(np.square(self._time).sum(axis=0), rigidity)
 
     def step(self, weights: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from .threads import in_parallel
 
 _PARTNERS = 10
 _LEAST_SHARE = 0.04
-_ANCHOR_SHARE = 0.0
+_ANCHOR_SHARE = 0.15  # at least, for the reference: small biases add up along a chain, as noise does not
 _RIDGE = 0.04  # of the variance: keeps clean or repeated frames from counting infinitely
 _OUTLIER = 4.0  # χ² a degree of freedom at which a match has half its weight
 # No match is surer than this, however clean: a patch deforms only linearly, and borders change shape.

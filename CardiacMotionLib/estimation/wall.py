@@ -64,6 +64,11 @@ class Wall:
         )
         return Region(self._depth - np.where(self._faces_cavity, inner, outer), self._grid)
 
+    @property
+    def thickness_mm(self) -> float:
+        """Twice its volume over its surface."""
+        return float(2 * self._density.sum() / np.linalg.norm(self._slope, axis=-1).sum())
+
     def is_thin(self) -> bool:
         """Whether it is a wall and nothing more. With the cavity in it, its volume would not be constant."""
         return bool(Resampler(self._grid, _ACROSS_MM, 4.0)(self._density).max() < 0.97)

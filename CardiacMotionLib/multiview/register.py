@@ -66,7 +66,9 @@ def register_views(
     planar = len(prepared) == 1 and first.is_plane
     sees_all = any(view.axes == 3 or abs(view.grid.normal @ first.normal) < _CROSSING for view in prepared)
     tissue = pixels[0] if planar else region.positions()
-    coming_field = meanwhile(lambda: Field(tissue, job.places, first, wall, settings, planar=planar))
+    coming_field = meanwhile(
+        lambda: Field(tissue, job.places, first, wall, settings, planar=planar, resolved=tagged and sees_all)
+    )
     prepared, shifts = aligned(prepared, mask) if settings.align_slices else (prepared, [])
     job.warnings.extend(_about(shifts))
     # Motion through the slices can be allowed for only if some view sees it.
@@ -99,7 +101,8 @@ def register_views(
             job.clock,
             settings,
             part_of(progress, *((0.3, 0.5) if finishes else (0.6, 1.0))),
-            solid=wall.region(-0.5, -0.5).positions() if sees_all and wall.is_thin() else None,
+            tissue=tissue if planar else wall.region(0, 0).positions(),
+            is_wall=wall.is_thin(),
             directions=np.eye(3) - (not sees_all) * np.outer(first.normal, first.normal),
         )
     if finishes:

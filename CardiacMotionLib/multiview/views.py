@@ -11,7 +11,7 @@ from ..model.grid import Grid
 from ..model.sampling import Resampler
 
 _ROOM_MM = 16.0  # for the wall to move in
-_BLUR_MM, _FINEST_MM = 0.65, 0.7
+_TAG_BLUR_MM, _CINE_BLUR_MM, _FINEST_MM = 0.65, 1.0, 0.7
 _NEIGHBOURHOOD_MM = 10.0
 _QUIET = 0.3  # of the typical contrast: flatter regions are not amplified further
 _TAG_PERIODS_MM = (3.5, 16.0)
@@ -45,13 +45,14 @@ class View:
         voxels[~finite] = 0
         voxels /= np.abs(voxels).max()
         voxels /= voxels.std()
-        blur = Resampler(cine.grid, _BLUR_MM * imaged, _FINEST_MM * imaged)
+        tagged = _has_tags(voxels[0], cine.grid)
+        blur = Resampler(cine.grid, (_TAG_BLUR_MM if tagged else _CINE_BLUR_MM) * imaged, _FINEST_MM * imaged)
         return cls(
             blur(voxels),
             blur.grid,
             cine.thickness_mm,
             axes,
-            _has_tags(voxels[0], cine.grid),
+            tagged,
             int(box[0].start),
         )
 

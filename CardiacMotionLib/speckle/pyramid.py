@@ -11,7 +11,7 @@ from ..model.sampling import Resampler
 
 _ROOM_MM = 18.0  # for the wall to move in
 _FINEST_VOLUME_MM, _FINEST_PLANE_MM = 0.8, 0.4
-_FINEST_BLUR = 0.7  # of that spacing: softens the logarithm's deep nulls, which are mostly noise
+_FINEST_BLUR = 0.7  # voxels: softens the logarithm's deep nulls, which are mostly noise
 _COARSE_BLUR_MM = 1.2
 _SPECKLE_NEPERS = 0.64  # the spread of the logarithm of a Rayleigh variable
 # A Rayleigh envelope's spread is 0.52 of its mean; a logarithm's gets this high only in a range under 25 dB.
@@ -45,7 +45,10 @@ def pyramid(
     coarse = [_COARSE_BLUR_MM * 2**number for number in range(count - 1)]
     levels, stages = [], []
     grid, share = cine.grid, imaged.astype(np.float32)
-    for blur, spacing in [(_FINEST_BLUR * finest, finest), *((blur, 1.25 * blur) for blur in coarse)]:
+    for blur, spacing in [
+        (_FINEST_BLUR * max(finest, cine.grid.spacing[:2].min()), finest),
+        *((blur, 1.25 * blur) for blur in coarse),
+    ]:
         resampler = Resampler(grid, blur, spacing)
         grid, share = resampler.grid, resampler(share)
         # Dividing by the share that was imaged keeps the sector's edge from showing as a still border.

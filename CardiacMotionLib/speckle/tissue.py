@@ -13,18 +13,22 @@ from .pyramid import Level
 
 # Blood is noise and drags nothing, but still surroundings do.
 _INNER_MM, _OUTER_MM = 0.5, -0.3
+_LEAST_THICKNESS_MM = 6.5  # a thinner mask holds too little speckle, and is widened
 _SPECKLES = 250
 _TILE_MM, _TILE_SAMPLES, _MOST_TILES = 4.0, 48, 3000
-_PLANE_BALL = 1.4  # a disc holds fewer speckles than a ball
+_BALL = 0.7  # its radius, in patch widths
 
 
 class Tissue:
     def __init__(self, job: Job, patch_mm: float) -> None:
         grid = job.views[0].grid
         self._axes = 2 if grid.is_plane else 3
-        self._radius = patch_mm / 2 * (_PLANE_BALL if grid.is_plane else 1)
+        self._radius = _BALL * patch_mm
         self.wall = None if job.mask is None else Wall(job.mask)
-        self._region = None if self.wall is None else self.wall.region(_INNER_MM, _OUTER_MM)
+        self._region = None
+        if self.wall is not None:
+            lacking = max(_LEAST_THICKNESS_MM - self.wall.thickness_mm, 0)
+            self._region = self.wall.region(_INNER_MM + lacking, _OUTER_MM + lacking)
 
         lone = np.empty((0, 3)) if job.points is None else job.points.positions
         if grid.is_plane:

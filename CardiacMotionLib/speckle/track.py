@@ -58,7 +58,9 @@ def track_speckles(
     tissue = Tissue(job, settings.patch_mm)
     speckles, planar = tissue.speckles, cine.grid.is_plane
     coming_field = meanwhile(
-        lambda: Field(tissue.places, job.places, cine.grid, tissue.wall, settings, planar=planar)
+        lambda: Field(
+            tissue.places, job.places, cine.grid, tissue.wall, settings, planar=planar, resolved=not planar
+        )
     )
     levels, grey_levels = pyramid(job.views[0], job.usable, job.places, settings.levels, settings.grey_levels)
     tiles = tissue.tiles(levels[0])
@@ -85,15 +87,15 @@ def track_speckles(
         field, [replace(tiles, weights=tiles.weights * ~still[:, None])], len(job.usable), job.reference
     )
     if refine:
-        solid = None if planar or (tissue.wall and not tissue.wall.is_thin()) else tissue.places
         weights, matches = joint.refine(
             carried,
             weights,
             job.clock,
             settings,
             part_of(progress, 0.5, 1),
-            solid=solid,
-            directions=np.eye(3),
+            tissue=tissue.places,
+            is_wall=tissue.wall is None or tissue.wall.is_thin(),
+            directions=np.eye(3) - planar * np.outer(cine.grid.normal, cine.grid.normal),
         )
     else:
         matches, _ = carried.match(weights.T)
