@@ -17,7 +17,8 @@ from .carried import Carried
 from .field import spread_out
 from .matching import Matches
 
-_ROUNDS = 3
+_LEAST_ROUNDS, _MOST_ROUNDS = 3, 10
+_SETTLED_MM = 0.06
 _CG_STEPS = 8
 _VOLUME_PROBES = 400
 _VOLUME_NOISE = 0.1
@@ -26,7 +27,6 @@ _WALL_SWELLING, _ANY_SWELLING = 1.4, 6.0  # in a plane, the wall's area changes 
 # What the learned covariance always allows besides, as shares of its peak: smooth motion, and any motion.
 _SMOOTH_FLOOR, _WHITE_FLOOR = 3e-4, 3e-5
 _FIRST_FLOOR = 100  # times more, until something is learned
-DEBUG = None
 
 
 def refine(
@@ -57,22 +57,21 @@ def refine(
         moved = carried.displace(weights)[:, free]
         shape = np.tensordot(moved, moved, ((0, 2), (0, 2))) / moved[:, 0].size
         covariance = shape / max(shape.diagonal().max(), 1.0) + _FIRST_FLOOR * floor
-    for number in range(_ROUNDS):
-        progress(number / _ROUNDS, "Refining all frames together")
+    for number in range(_MOST_ROUNDS):
+        progress(1 - 0.6**number, "Refining all frames together")
         matches, gradients = carried.match(weights)
         images = _ImageTerm(carried, matches, gradients, directions, 1 / settings.stiffness)
         system = _System(
             images, _VolumeTerm(volume_slopes, weights, swelling, incompressible), covariance, free
         )
-        weights = weights + system.step(weights)
+        change = system.step(weights)
+        weights = weights + change
+        moved_mm = np.linalg.norm(carried.displace(change), axis=0).mean()
+        if number + 1 >= _LEAST_ROUNDS and moved_mm < _SETTLED_MM:
+            break
         if settings.dynamics:
             covariance = system.learned_covariance(weights)
             covariance += floor * max(covariance.diagonal().max(), 0.01)
-        if DEBUG:
-            DEBUG(
-                weights.T,
-                f"pairs {len(matches.pairs)} cov {np.linalg.eigvalsh(covariance)[::-1][:4].round(3)}",
-            )
     return weights.T, matches
 
 

@@ -7,7 +7,7 @@ heart is in the same state. Which pairs are worth matching, and how much, is rea
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, optimize
 
 from .patches import Look, Patches
 from .threads import in_parallel
@@ -16,7 +16,7 @@ _PARTNERS = 10
 _LEAST_SHARE = 0.04
 _ANCHOR_SHARE = 0.15  # at least, for the reference: small biases add up along a chain, as noise does not
 _RIDGE = 0.04  # of the variance: keeps clean or repeated frames from counting infinitely
-_OUTLIER = 4.0  # χ² a degree of freedom at which a match has half its weight
+_OUTLIER = 8.0  # χ² a degree of freedom at which a match has half its weight
 # No match is surer than this, however clean: a patch deforms only linearly, and borders change shape.
 _MODEL_ERROR_MM, _EDGE_ERROR_MM = 0.06, 0.3
 
@@ -56,8 +56,6 @@ def _choose_pairs(looks_by_view: list[list[Look]], reference: int) -> tuple[np.n
     Each frame is predicted from those most like it, by non-negative least squares. A frame that adds
     nothing to the others gets no share, so what several pairs have in common is not counted twice.
     """
-    from scipy.optimize import nnls
-
     count = len(looks_by_view[0])
     products = np.zeros((count, count))
     for looks in looks_by_view:
@@ -70,7 +68,7 @@ def _choose_pairs(looks_by_view: list[list[Look]], reference: int) -> tuple[np.n
     for step, likeness in enumerate(correlation):
         others = np.argsort(-(likeness + (np.abs(np.arange(count) - step) <= 1)))[1 : _PARTNERS + 1]
         root = linalg.cholesky(correlation[np.ix_(others, others)], lower=True)
-        parts = nnls(root.T, linalg.solve_triangular(root, likeness[others], lower=True))[0]
+        parts = optimize.nnls(root.T, linalg.solve_triangular(root, likeness[others], lower=True))[0]
         shares[step, others] = parts * (1 - likeness[others]) / (1 - parts @ likeness[others])
     shares += shares.T
     shares[reference] = shares[:, reference] = np.maximum(

@@ -81,6 +81,15 @@ def aligned(views: list[View], mask: Mask) -> tuple[list[View], list[dict[str, A
     ], report
 
 
+def describe_shifts(shifts: list[dict[str, Any]]) -> list[str]:
+    if not shifts:
+        return []
+    furthest = max(float(np.linalg.norm(each["shift_lps_mm"])) for each in shifts)
+    outcome = "moved back" if shifts[0]["corrected"] else "left in place, since the mask was drawn on them"
+    found = f"Slices shifted against the other views, as by breath-holds: {len(shifts)}, by up to {furthest:.1f} mm."
+    return [f"{found} They were {outcome}."]
+
+
 def _anatomy(view: View) -> np.ndarray:
     """[kind, frame, z, y, x]: what two views agree on, though their tags differ.
 

@@ -8,7 +8,8 @@ import numpy as np
 
 Metric = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 
-_SOFTENING = 0.03  # of the norm, in standard deviations: equal intensities would give edges of no length
+# Of the norm, in standard deviations. Equal intensities would give edges of no length, and short ones noise.
+_SOFTENING = 0.15
 _MISMATCH = 0.8
 
 

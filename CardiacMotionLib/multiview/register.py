@@ -1,37 +1,29 @@
 """Registration of a whole study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
-from ..estimation import joint
 from ..estimation.assess import assess
 from ..estimation.carried import Carried
-from ..estimation.checks import check_enough
 from ..estimation.cycle import Cycle
-from ..estimation.field import Field
 from ..estimation.job import Job
-from ..estimation.patches import Inside, Patches
-from ..estimation.threads import in_parallel, meanwhile, own_threads
-from ..estimation.wall import Wall
+from ..estimation.joint import refine
+from ..estimation.threads import in_parallel, own_threads
 from ..model.cine import Cine
 from ..model.errors import InputError
 from ..model.mask import Mask
 from ..model.motion import Motion
 from ..model.points import Points
 from ..model.progress import Progress, part_of, silent
-from .breathholds import aligned
-from .samples import Samples
+from .breathholds import describe_shifts
+from .rebase import carried_mask, rebased
 from .settings import MultiviewSettings
+from .study import Study
 from .sweep import Registration
-from .views import View
 
-_SAMPLES = 4000
-# (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
-_TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
-_TILE_MM, _TILE_SAMPLES = 5.0, 24
-_CROSSING = 0.9  # the cosine under which two views see different directions
 _REACH_MM = 12.0
 
 
@@ -56,87 +48,81 @@ def register_views(
         raise InputError("There is no view to register. Give at least one MRI sequence.")
     job = Job.checked(list(views), mask, points, reference_frame, frames)
     progress(0.0, "Preparing the images")
-    wall = Wall(mask)
-    prepared = in_parallel(lambda cine: View.prepared(cine, job.usable, mask.probes), job.views)
-    tagged = any(view.tagged for view in prepared)
-    region = wall.region(*(_TAG_MARGINS_MM if tagged else _CINE_MARGINS_MM))
-    pixels = [centres[region.contains(centres)] for centres in (view.grid.centres() for view in prepared)]
-    check_enough(sum(map(len, pixels)), 60, mask)
-    first = prepared[0].grid
-    planar = len(prepared) == 1 and first.is_plane
-    sees_all = any(view.axes == 3 or abs(view.grid.normal @ first.normal) < _CROSSING for view in prepared)
-    tissue = pixels[0] if planar else region.positions()
-    coming_field = meanwhile(
-        lambda: Field(tissue, job.places, first, wall, settings, planar=planar, resolved=tagged and sees_all)
+    study = Study(job, mask, settings)
+    if not (study.tagged and study.sees_all and job.reference):
+        return _registered(study, settings, progress)
+    # Tags run square to the slices only when they are fresh, so the work is done from the first frame.
+    back = Registration(study.field, study.samples, _opening(settings), job.reference, settings)
+    *_, to_first = _reported(
+        back.sweep(job.sweeps[1], job.clock), job.reference + 1, part_of(progress, 0, 0.2)
     )
-    prepared, shifts = aligned(prepared, mask) if settings.align_slices else (prepared, [])
-    job.warnings.extend(_about(shifts))
-    # Motion through the slices can be allowed for only if some view sees it.
-    samples = Samples.drawn(prepared, pixels, region.contains, wall if sees_all else None, _SAMPLES)
-    tiles = [
-        _tiles(*each, region.contains, wall if sees_all else None)
-        for each in zip(prepared, pixels, strict=True)
-        if len(each[1])
-    ]
-    check_enough(sum(map(len, tiles)), 1, mask)
-    field = coming_field.result()
-    carried = Carried(field, [each for each in tiles if len(each)], len(job.usable), job.reference)
+    early_mask = carried_mask(mask, study.field, to_first)
+    early_job = replace(
+        job, mask=early_mask, places=early_mask.probes, reference_frame=job.frames[job.usable[0]]
+    )
+    early = _registered(Study(early_job, early_mask, settings), settings, part_of(progress, 0.25, 1))
+    return rebased(early, job, study.field)
 
-    opening = "correlation" if settings.warm_start else settings.metric
+
+def _opening(settings: MultiviewSettings) -> str:
+    return "correlation" if settings.warm_start else settings.metric
+
+
+def _registered(study: Study, settings: MultiviewSettings, progress: Progress) -> Motion:
+    job, field, opening = study.job, study.field, _opening(settings)
     finishes = opening != settings.metric
-    registration = Registration(field, samples, opening, job.reference, settings)
-    found = _swept(registration, job, part_of(progress, 0.1, 0.3 if finishes else 0.6))
-    coarse = np.hstack([view.contrast[..., ::2, ::2].reshape(len(found), -1) for view in prepared])
+    swept, refined = (0.3, 0.5) if finishes else (0.6, 1.0)
+    carried = Carried(field, study.tiles(), len(job.usable), job.reference)
+
+    registration = Registration(field, study.samples, opening, job.reference, settings)
+    steps = np.concatenate(job.sweeps)
+    sweeps = chain.from_iterable(registration.sweep(each, job.clock) for each in job.sweeps)
+    found = np.empty((len(job.usable), field.modes.shape[1], 3))
+    found[steps] = list(_reported(sweeps, len(steps), part_of(progress, 0.1, swept)))
+    coarse = np.hstack([view.contrast[..., ::2, ::2].reshape(len(found), -1) for view in study.views])
     cycle = Cycle.recognised(carried.values[::4] @ found, coarse, job.reference, settings.cycle)
     drift, closure = cycle.drift(
         found, job.reference, lambda start, end: registration.register(end, found[start])
     )
     weights, matches = (found - drift).swapaxes(0, 1).astype(np.float32), None
-    if joint.DEBUG:
-        joint.DEBUG(weights, f"stage1 {cycle} {[view.tagged for view in prepared]}", field)
     if settings.refine and opening == "correlation":
-        weights, matches = joint.refine(
+        weights, matches = refine(
             carried,
             weights,
             job.clock,
             settings,
-            part_of(progress, *((0.3, 0.5) if finishes else (0.6, 1.0))),
-            tissue=tissue if planar else wall.region(0, 0).positions(),
-            is_wall=wall.is_thin(),
-            directions=np.eye(3) - (not sees_all) * np.outer(first.normal, first.normal),
+            part_of(progress, swept, refined),
+            tissue=study.tissue,
+            is_wall=study.wall.is_thin(),
+            directions=study.directions,
         )
     if finishes:
-        final = Registration(field, samples, settings.metric, job.reference, settings)
-        weights = _finished(final, weights, job.reference, part_of(progress, 0.5, 1.0))
+        final = Registration(field, study.samples, settings.metric, job.reference, settings)
+        weights = _finished(final, weights, job.reference, part_of(progress, refined, 1))
     if matches is None or finishes:
         matches, _ = carried.match(weights.T)
 
     closure_mm = None if closure is None else np.linalg.norm(carried.values @ closure, axis=1)
     evidence = assess(carried, matches, closure_mm, _REACH_MM)
     progress(1.0, "Registered")
-    coefficients, findings = field.coefficients(weights), {"slice_shifts": shifts}
+    coefficients, findings = field.coefficients(weights), {"slice_shifts": study.slice_shifts}
+    job = replace(job, warnings=job.warnings + describe_shifts(study.slice_shifts))
     return job.motion(
-        field.lattice, coefficients, evidence, cycle, settings, findings, method="multiview", tagged=tagged
+        field.lattice,
+        coefficients,
+        evidence,
+        cycle,
+        settings,
+        findings,
+        method="multiview",
+        tagged=study.tagged,
     )
 
 
-def _tiles(view: View, pixels: np.ndarray, inside: Inside, wall: Wall | None) -> Patches:
-    """They slide if the `wall` is given."""
-    tiles = Patches.tiling(
-        view.contrast, view.grid, inside, pixels, axes=view.axes, size_mm=_TILE_MM, samples=_TILE_SAMPLES
-    )
-    along = view.unchanging_along(tiles.centres, wall) if wall is not None and view.axes == 2 else None
-    return replace(tiles, along=along, edges_only=not view.tagged)
-
-
-def _swept(registration: Registration, job: Job, progress: Progress) -> np.ndarray:
-    """The weights [step, mode, 3]."""
-    found: dict[int, np.ndarray] = {}
-    for steps in job.sweeps:
-        for step, weights in zip(steps, registration.sweep(steps, job.clock), strict=True):
-            found[step] = weights
-            progress(len(found) / len(job.usable), "Registering frames")
-    return np.array([found[step] for step in sorted(found)])
+def _reported(solutions: Iterable[np.ndarray], count: int, progress: Progress) -> Iterator[np.ndarray]:
+    for number, solution in enumerate(solutions):
+        progress(number / count, "Registering frames")
+        yield solution
 
 
 def _finished(
@@ -151,13 +137,3 @@ def _finished(
             in_parallel(lambda step: registration.register(step, weights[:, step]), few), axis=1
         )
     return weights
-
-
-def _about(shifts: list[dict]) -> list[str]:
-    if not shifts:
-        return []
-    furthest = max(float(np.linalg.norm(each["shift_lps_mm"])) for each in shifts)
-    outcome = "moved back" if shifts[0]["corrected"] else "left in place, since the mask was drawn on them"
-    return [
-        f"Slices shifted against the other views, as by breath-holds: {len(shifts)}, by up to {furthest:.1f} mm. They were {outcome}."
-    ]

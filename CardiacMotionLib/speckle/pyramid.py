@@ -14,8 +14,8 @@ _FINEST_VOLUME_MM, _FINEST_PLANE_MM = 0.8, 0.4
 _FINEST_BLUR = 0.7  # voxels: softens the logarithm's deep nulls, which are mostly noise
 _COARSE_BLUR_MM = 1.2
 _SPECKLE_NEPERS = 0.64  # the spread of the logarithm of a Rayleigh variable
-# A Rayleigh envelope's spread is 0.52 of its mean; a logarithm's gets this high only in a range under 25 dB.
-_ENVELOPE_SPREAD = 0.38
+# A Rayleigh envelope's spread is 0.52 of its mean, also in even tissue. A logarithm's is this high only at borders.
+_ENVELOPE_SPREAD = 0.33
 _NOISE_FLOOR = 0.1  # of a typical envelope
 
 
@@ -109,6 +109,6 @@ def _grey_levels(image: np.ndarray, grid: Grid, imaged: np.ndarray, told: str) -
     mean, square = mean[whole] / share[whole], square[whole] / share[whole]
     bright = mean >= np.median(mean)
     mean, spread = mean[bright], np.sqrt(np.maximum(square - mean**2, 0))[bright]
-    if told == "envelope" or (told == "auto" and np.median(spread / mean) > _ENVELOPE_SPREAD):
+    if told == "envelope" or (told == "auto" and np.percentile(spread / mean, 15) > _ENVELOPE_SPREAD):
         return "envelope", unit * float(np.median(mean))
     return "log", unit * max(float(np.median(spread)), 1e-3) / _SPECKLE_NEPERS

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..estimation import joint
 from ..estimation.assess import assess
 from ..estimation.carried import Carried
 from ..estimation.checks import check_enough
 from ..estimation.cycle import Cycle
 from ..estimation.field import Field
 from ..estimation.job import Job
+from ..estimation.joint import refine
 from ..estimation.threads import meanwhile, own_threads
 from ..model.cine import Cine
 from ..model.errors import InputError
@@ -78,16 +78,14 @@ def track_speckles(
         tracks, job.reference, lambda start, end: tracker.follow(start, end, tracks[start])
     )
 
-    field, refine = coming_field.result(), settings.refine and settings.coherence
-    weights = field.fitted(speckles, tracks - drift - speckles, _SPECKLE_NOISE_MM if refine else _EXACT_MM)
-    if joint.DEBUG:
-        joint.DEBUG(weights, f"stage1 {grey_levels} {cycle} still {clutter.suspects.mean():.2f}", field)
+    field, refines = coming_field.result(), settings.refine and settings.coherence
+    weights = field.fitted(speckles, tracks - drift - speckles, _SPECKLE_NOISE_MM if refines else _EXACT_MM)
     still = clutter.confirmed(field, weights)
     carried = Carried(
         field, [replace(tiles, weights=tiles.weights * ~still[:, None])], len(job.usable), job.reference
     )
-    if refine:
-        weights, matches = joint.refine(
+    if refines:
+        weights, matches = refine(
             carried,
             weights,
             job.clock,
