@@ -150,7 +150,7 @@ def _apical(data: Path, _: Path) -> Case:
 
 
 def _clip(name: str, size: tuple[int, int], pixel_mm: float, wall: list, data: Path, folder: Path) -> Case:
-    """A video without calibration. `pixel_mm` is an estimate, and `wall` a model-labelled mid-line in pixels."""
+    """An uncalibrated video. `pixel_mm` is an estimate, and `wall` a model-labelled mid-line in pixels."""
     decode = [
         "ffmpeg",
         "-v",
@@ -211,7 +211,7 @@ def _contours(data: Path, _: Path) -> Case:
 def _warped(
     command: str, image: str, mask: str, label: str | None, frame: int, data: Path, folder: Path
 ) -> Case:
-    """One real frame, squeezed, twisted and shifted about the wall's centre through 12 frames, with fresh noise."""
+    """One real frame, squeezed, twisted and shifted through 12 frames, with fresh noise."""
     view, wall = read_views(data / image)[0], read_mask(data / mask, label)
     centre, axes, rng = wall.probes.mean(axis=0), view.grid.direction, np.random.default_rng(0)
 

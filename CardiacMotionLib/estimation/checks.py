@@ -19,8 +19,9 @@ def check_view(view: Cine) -> None:
     pixel, width = view.grid.spacing[:2].max(), (view.grid.spacing * view.grid.size)[:2].max()
     if pixel > _COARSEST_MM or (pixel < _FINEST_MM and width < _NARROWEST_MM):
         raise InputError(
-            f"{view.name} is {width:.3g} mm wide, with pixels of {pixel:.3g} mm, and the methods are made for hearts"
-            " of about human size. If its spacing is wrong or in another unit, give it in millimetres with --spacing."
+            f"{view.name} is {width:.3g} mm wide, with pixels of {pixel:.3g} mm, and the methods are made"
+            " for hearts of about human size. If its spacing is wrong or in another unit, give it in"
+            " millimetres with --spacing."
         )
 
 
@@ -41,8 +42,8 @@ def chosen_frames(
     reference = frames.start if reference is None else reference
     if reference not in frames:
         raise InputError(
-            f"The reference frame {reference} is not among the frames {frames[0]} to {frames[-1]} of {view.name}."
-            " Give the frame on which the mask and points were drawn, counting from 0."
+            f"The reference frame {reference} is not among the frames {frames[0]} to {frames[-1]} of"
+            f" {view.name}. Give the frame on which the mask and points were drawn, counting from 0."
         )
     return frames, int(reference)
 
@@ -117,7 +118,8 @@ def usable_rows(
 def check_enough(found: int, needed: int, drawn: Mask | Points) -> None:
     if found < needed:
         raise InputError(
-            f"{drawn.name} covers too little of the images to follow. Mark a piece of wall at least a centimetre across."
+            f"{drawn.name} covers too little of the images to follow."
+            " Mark a piece of wall at least a centimetre across."
         )
 
 

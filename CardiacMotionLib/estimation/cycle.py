@@ -30,7 +30,7 @@ class Cycle:
         moves = np.linalg.norm(tracks - tracks[reference], axis=-1).mean(axis=1).max() > _LEAST_MOTION_MM
         if told == "several" or (told == "auto" and moves):
             # Velocities, because neither drift nor breathing hides their rhythm.
-            velocities = np.gradient(tracks.reshape(len(tracks), -1), axis=0)
+            velocities = np.asarray(np.gradient(tracks.reshape(len(tracks), -1), axis=0))
             products = velocities @ velocities.T
             if period := _period(products, _RHYTHM if told == "auto" else 0.0):
                 return cls("several", _repeats(products, reference, period))

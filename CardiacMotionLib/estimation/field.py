@@ -23,7 +23,7 @@ _REACH_MM = 4.0
 
 
 def spread_out(points: np.ndarray, count: int, apart_mm: float = 0.0) -> np.ndarray:
-    """Up to `count` of the points, each the furthest from those before, while that is more than `apart_mm`."""
+    """Up to `count` of the points, each the furthest from those before, as long as `apart_mm` apart."""
     points = points[:: 1 + len(points) // 6000]
     columns = np.ascontiguousarray((points - points.mean(axis=0)).T)
     squares = np.einsum("in,in->n", columns, columns)

@@ -97,7 +97,7 @@ class _ImageTerm:
         # A displacement u moves the match by F⁻¹u in the reference frame; this is that map's transpose.
         self._to_frame = np.tensordot(directions.astype(np.float32), cofactors / np.maximum(volumes, 0.2), 1)
         count = len(matches.pairs)
-        signs = np.tile(np.float32([-1, 1]), count)
+        signs = np.tile(np.array([-1, 1], np.float32), count)
         self._pairs = sparse.csr_array(
             (signs, matches.pairs.ravel(), np.arange(0, 2 * count + 1, 2)), (count, carried.steps)
         )

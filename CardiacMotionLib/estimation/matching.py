@@ -80,7 +80,7 @@ def _choose_pairs(looks_by_view: list[list[Look]], reference: int) -> tuple[np.n
 
 
 def _compare(first: Look, second: Look) -> tuple[np.ndarray, ...]:
-    """By patch: the symmetric slope of ½ Σ difference², that sum, Σ product and the samples; and the slopes' likeness."""
+    """By patch: slope of ½ Σ difference², that sum, Σ product and the samples. Then the slopes' likeness."""
     (one, one_seen), (two, two_seen) = first, second
     both = one_seen * two_seen
     difference = (two[0] - one[0]) * both

@@ -97,7 +97,7 @@ class Patches:
         return rows - (rows @ self.along[..., None]) * self.grid.normal
 
     def slid(self, origins: np.ndarray, shifts: np.ndarray, gradients: np.ndarray) -> np.ndarray:
-        """One Newton step from `origins` towards the places whose tissue the motion brings into the slices."""
+        """A Newton step from `origins` to the places whose tissue the motion brings into the slices."""
         if self.along is None:
             return origins
         normal = self.grid.normal

@@ -15,7 +15,7 @@ _MOST_THREADS = 4  # more would only wait for the interpreter
 
 @contextmanager
 def own_threads() -> Iterator[None]:
-    """Keep BLAS to one thread. Its own would fight ours, and would make the last digits depend on the machine."""
+    """Keep BLAS to one thread. Its own would fight ours, and make results depend on the number of cores."""
     with threadpool_limits(1, "blas"):
         yield
 

@@ -54,9 +54,9 @@ def basis(
     (x0, *x), (y0, *y), (z0, *z) = (axis_weights(index[:, axis], lattice.size[axis]) for axis in range(3))
     dz, dy, dx = np.indices((z[0].shape[1], y[0].shape[1], x[0].shape[1]), np.int32).reshape(3, -1)
     rows = 4 if slopes else 1
-    weights = np.empty((len(index), rows, len(dz)), dtype)
+    weights: np.ndarray = np.empty((len(index), rows, len(dz)), dtype)
     # Points last, so that the products run along long rows.
-    wx, wy, wz = (np.array([each.T for each in axis], dtype) for axis in (x, y, z))
+    wx, wy, wz = (np.stack([each.T for each in axis]).astype(weights.dtype) for axis in (x, y, z))
     for row in range(rows):
         across = wy[int(row == 2)][:, None] * wx[int(row == 1)]
         weights[:, row] = (wz[int(row == 3)][:, None, None] * across).reshape(len(dz), len(index)).T

@@ -86,8 +86,8 @@ def describe_shifts(shifts: list[dict[str, Any]]) -> list[str]:
         return []
     furthest = max(float(np.linalg.norm(each["shift_lps_mm"])) for each in shifts)
     outcome = "moved back" if shifts[0]["corrected"] else "left in place, since the mask was drawn on them"
-    found = f"Slices shifted against the other views, as by breath-holds: {len(shifts)}, by up to {furthest:.1f} mm."
-    return [f"{found} They were {outcome}."]
+    found = f"Slices shifted against the other views, as by breath-holds: {len(shifts)}"
+    return [f"{found}, by up to {furthest:.1f} mm. They were {outcome}."]
 
 
 def _anatomy(view: View) -> np.ndarray:

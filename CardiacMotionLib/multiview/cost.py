@@ -80,7 +80,7 @@ class FrameCost:
         return cost, self._field.modes.T @ (self._design.T @ forces)
 
     def structure(self, rank: int, every: int) -> np.ndarray:
-        """Σ ∇I∇Iᵀ of the reference in the first modes, from every so many samples: a Hessian but for a factor."""
+        """Σ ∇I∇Iᵀ of the reference in the first modes, from every so many samples: a rough Hessian."""
         at_rest = np.zeros(self.origins.shape, np.float32)
         total = np.zeros((3 * rank, 3 * rank))
         for channel in (channel for group in self._groups for channel in group):

@@ -42,7 +42,7 @@ def alpha_joint_entropy(
 def alpha_mutual_information(
     fixed: np.ndarray, moving: np.ndarray, *, alpha: float, k: int
 ) -> tuple[float, np.ndarray]:
-    """The negative α-MI: the same with Γᵢ relative to the two images' own, so that a flat region gains nothing."""
+    """The negative α-MI: the same with Γᵢ relative to each image's own, so that flat regions gain nothing."""
     joint, own = _Graph(np.hstack([fixed, moving]), k), _Graph(moving, k)
     cost, by_log_length = _renyi(
         joint.lengths / np.sqrt(_Graph(fixed, k).lengths * own.lengths), fixed.shape[1], alpha

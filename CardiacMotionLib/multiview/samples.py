@@ -41,7 +41,7 @@ class Samples:
         return cls(views, inside, places, home, along, min(cells / len(chosen), 1.0))
 
     def slid(self, origins: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        """Nearer to the places, each on its sample's line, whose tissue the motion brings into that sample's slice.
+        """Nearer to the place on each sample's line whose tissue the motion brings into that sample's slice.
 
         So tissue that moves through a slice is neither dropped nor matched with other tissue.
         """

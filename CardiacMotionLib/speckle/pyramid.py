@@ -14,7 +14,8 @@ _FINEST_VOLUME_MM, _FINEST_PLANE_MM = 0.8, 0.4
 _FINEST_BLUR = 0.7  # voxels: softens the logarithm's deep nulls, which are mostly noise
 _COARSE_BLUR_MM = 1.2
 _SPECKLE_NEPERS = 0.64  # the spread of the logarithm of a Rayleigh variable
-# A Rayleigh envelope's spread is 0.52 of its mean, also in even tissue. A logarithm's is this high only at borders.
+# A Rayleigh envelope's spread is 0.52 of its mean, also in even tissue.
+# A logarithm's gets this high only at borders.
 _ENVELOPE_SPREAD = 0.33
 _NOISE_FLOOR = 0.1  # of a typical envelope
 
@@ -75,7 +76,7 @@ def pyramid(
 
 
 def _imaged(voxels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
-    """Where the loop changes, so neither outside the sector nor under burned-in text; and its darkest value."""
+    """Where the loop changes, unlike outside the sector and under burned-in text; and its darkest value."""
     low, high = voxels[rows[0]].copy(), voxels[rows[0]].copy()
     for row in rows:
         np.fmin(low, voxels[row], out=low)

@@ -117,7 +117,7 @@ def track_speckles(
 def _chained(
     tracker: CoherentTracker, speckles: np.ndarray, job: Job, dynamics: bool, progress: Progress
 ) -> np.ndarray:
-    """The speckles' positions [step, n, 3], from frame to frame both ways from the reference (the paper's Fig. 2).
+    """The positions [step, n, 3], from frame to frame both ways from the reference (the paper's Fig. 2).
 
     Each template is cut where its speckle was measured: cut at the filtered position, lag would become drift.
     """
