@@ -29,8 +29,9 @@ def read_views(
     """The views in image files and DICOM folders, in the order of `paths`; of a folder, the largest first.
 
     `spacing` (mm: one number, or x, y and maybe z) and `frame_time_ms` replace the files' own. `time_axis`,
-    counted from 0, is for files that store time as if it were space. With a `mask`, a folder gives only the
-    views that cross it; or, if none does, its first, for the method to explain what is wrong.
+    counted from 0, is for files that store time as if it were space. With a `mask`, only the views that
+    cross it are read; or, if none does, the first, for the method to explain what is wrong. A path that is
+    left out altogether is named, by its place among `paths`, in the views' notes.
     """
     views = survey(*paths, spacing=spacing, frame_time_ms=frame_time_ms, time_axis=time_axis).views
     if mask is not None and len(views) > 1:
@@ -66,9 +67,15 @@ def survey(
     in_views.update(*(view.origins for view in found.views))
     unexplained = rank.keys() - in_views - {each.name for each in found.left_out}
     found.leave_out(sorted(unexplained), "is not DICOM, nor part of an image sequence.")
+    replaced, without_cine = {each.name for each in found.left_out if each.replaced}, set()
     for path, files in contents.items():
-        if in_views.isdisjoint(map(str, files)):
-            _refuse(path, set(map(str, files)), found)
+        names = set(map(str, files))
+        if not in_views.isdisjoint(names) or (found.views and not replaced.isdisjoint(names)):
+            continue
+        if not (found.views and path in folders and any(file in dicom for file in files)):
+            raise _refusal(path, names, found)
+        without_cine.add(path)  # a scout's series, say, as study/* gives it
+    found.views = _noting(found.views, list(map(Path, paths)), without_cine, "no sequence of frames")
     found.views.sort(key=lambda view: min(map(rank.__getitem__, view.origins)))
     found.views = [_with_options(view, spacing, frame_time_ms) for view in found.views]
     return found
@@ -84,18 +91,26 @@ def _check_options(spacing: Spacing, frame_time_ms: float | None, time_axis: int
         raise InputError(f"--time-axis is {time_axis}. Give 0, 1, 2 or 3; the third axis is 2.")
 
 
-def _refuse(path: Path, files: set[str], found: Survey) -> None:
-    """Says why a path gives no view, unless other files took the place of its own."""
+def _refusal(path: Path, files: set[str], found: Survey) -> InputError:
+    """Why a path gives no view."""
     own = [each for each in found.left_out if each.name in files]
-    if found.views and any(each.replaced for each in own):
-        return
     remedy = "Give a cine's whole DICOM folder, or a file with all frames."
     if files == {str(path)}:
         has_own_remedy = ". " in own[0].reason
-        raise InputError(f"{path} {own[0].reason}" + ("" if has_own_remedy else f" {remedy}"))
+        return InputError(f"{path} {own[0].reason}" + ("" if has_own_remedy else f" {remedy}"))
     same_reason = sorted(group_by(own, lambda each: each.reason), key=len, reverse=True)[:3]
     why = "".join(f"\n  {group[0].name} (1 of {len(group)}) {group[0].reason}" for group in same_reason)
-    raise InputError(f"{path} holds no sequence of frames. {remedy}{why}")
+    return InputError(f"{path} holds no sequence of frames. {remedy}{why}")
+
+
+def _noting(views: list[Source], paths: list[Path], left_out: set[Path], reason: str) -> list[Source]:
+    """Notes reach the result, and a path may name the patient, so the note gives its place instead."""
+    places = [str(place) for place, path in enumerate(paths, 1) if path in left_out]
+    if not places:
+        return views
+    listed = ", ".join(places[:10]) + f" and {len(places) - 10} more" * (len(places) > 10)
+    note = f"Left out, as holding {reason}: path{'s' * (len(places) > 1)} {listed} of the {len(paths)} given."
+    return [replace(view, notes=(*view.notes, note)) for view in views]
 
 
 def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -> Source:
@@ -119,13 +134,7 @@ def _crossing(views: list[Source], mask: Mask, paths: list[Path]) -> list[Source
     if not crossing:
         return views[:1]
     missed, used = (_paths_of(some) for some in ([v for v in views if v not in crossing], crossing))
-    for path in paths:
-        if path in missed and path not in used:
-            raise InputError(
-                f"{path} does not cross {mask.name}, though other views do. Check that it is of the same"
-                " examination and has kept its position, or leave it out."
-            )
-    return crossing
+    return _noting(crossing, paths, missed - used, "no view that crosses the mask")
 
 
 def _paths_of(views: list[Source]) -> set[Path]:

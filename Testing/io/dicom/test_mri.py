@@ -296,10 +296,24 @@ def test_only_views_that_cross_the_mask_are_decoded(series, mri, tagged_heart, t
     monkeypatch.setattr(mri_reader, "read_pixels", recording)
     assert_same(read_views(tmp_path, mask=tagged_heart.mask), mri)
     assert decoded == {f"series {number}" for number in range(6)}
-    with pytest.raises(InputError, match="series 6 does not cross"):
-        read_views(tmp_path / "series 0", tmp_path / "series 6", mask=tagged_heart.mask)
+    (view,) = read_views(tmp_path / "series 0", tmp_path / "series 6", mask=tagged_heart.mask)
+    assert view.notes == ("Left out, as holding no view that crosses the mask: path 2 of the 2 given.",)
+    assert "series 6" not in decoded
     empty = Mask(np.zeros_like(tagged_heart.mask.voxels), tagged_heart.mask.grid)
     assert_same(read_views(tmp_path, mask=empty), mri[:1])
+
+
+def test_a_scout_among_the_series_folders_is_left_out_with_a_note(series, mri, tmp_path):
+    aside = replace(mri[1], grid=replace(mri[1].grid, origin=mri[1].grid.origin + 400))
+    save_series([*series, build.mr_slice(aside, 9)[:1]], tmp_path)
+    views = read_views(*sorted(tmp_path.iterdir()))
+    assert_same(views, mri)
+    assert views[0].notes == ("Left out, as holding no sequence of frames: path 7 of the 7 given.",)
+    with pytest.raises(InputError, match="series 6 holds no sequence"):
+        read_views(tmp_path / "series 6")
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="empty"):
+        read_views(tmp_path / "series 0", tmp_path / "empty")
 
 
 def test_one_file_of_a_series_is_refused_also_beside_other_views(series, tmp_path):
