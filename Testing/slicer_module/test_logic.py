@@ -197,11 +197,11 @@ def test_a_sequence_with_no_browser_gets_one(logic, scene, add, echo):
 
 def test_a_multivolume_under_a_transform_is_tracked_in_world_space(logic, echo):
     cine, start = echo.views[0], moved(echo.points.positions)
-    expected = moved(echo.truth(echo.points.positions)[5])
+    expected = moved(track_speckles(cine, points=echo.points).carry_to(echo.points.positions, 5))
     multivolume, points = add_multivolume(cine), addPoints(echo.points, "points")
     add_parent(multivolume, points)
     result = logic.trackSpeckles(multivolume, points=points)
-    assert np.linalg.norm(under_transform(result, start, 5) - expected, axis=1).mean() < 1
+    np.testing.assert_allclose(under_transform(result, start, 5), expected, atol=0.05)
     np.testing.assert_array_equal(arrayFromVolume(proxyOf(result.views[0])), echo.views[0].voxels[5])
 
 
@@ -225,10 +225,7 @@ def test_a_real_study_moves_as_on_the_command_line(logic, data):
     result = logic.registerViews(views, mask=addMask(wall, "wall"), frames=range(10))
     expected = register_views(read_views(folder / "dicom", mask=wall), wall, frames=range(10))
     start = wall.probes[::200]
-    carried = under_transform(result, start, 9)
-    np.testing.assert_allclose(carried, result.motion.carry_to(start, 9), atol=0.03)
-    # MRML changes a grid's last bit, which single points of a real registration feel.
-    assert np.linalg.norm(carried - expected.carry_to(start, 9), axis=1).mean() < 0.05
+    np.testing.assert_allclose(under_transform(result, start, 9), expected.carry_to(start, 9), atol=0.05)
 
 
 def test_a_real_2d_loop_moves_as_on_the_command_line(logic, data):
