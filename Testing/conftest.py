@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from scipy.spatial.transform import Rotation
+
+from CardiacMotionLib import Grid
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -17,3 +20,10 @@ def data():
     if not folder:
         pytest.skip("CARDIACMOTION_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def oblique():
+    """An oblique, anisotropic, off-centre grid."""
+    turn = Rotation.from_euler("xyz", (25, -40, 70), degrees=True).as_matrix()
+    return Grid((13, 11, 9), (0.8, 1.3, 2.9), (-31.0, 47.0, 112.0), turn)

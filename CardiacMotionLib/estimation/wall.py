@@ -39,7 +39,7 @@ class Wall:
     def __init__(self, mask: Mask) -> None:
         box = mask.grid.box_around(mask.probes, 3.0)
         tight = mask.grid.cropped(box)
-        room = np.where(np.array(mask.grid.size) > 1, np.ceil(_ROOM_MM / tight.spacing - TIE), 0).astype(int)
+        room = np.ceil(_ROOM_MM / tight.spacing - TIE).astype(int) * (1, 1, not mask.grid.is_plane)
         padded = Grid(tuple(tight.size + 2 * room), tight.spacing, tight.index_to_lps(-room), tight.direction)
         blur = Resampler(padded, _BLUR_MM, _BLUR_MM)
         self._grid = grid = blur.grid
