@@ -131,7 +131,14 @@ def _mismatch(view: Cine, reference: int, tracks: np.ndarray) -> Scores:
     carried = [
         sample(frame.astype(np.float32), view.grid, at) for frame, at in zip(view.voxels, tracks, strict=True)
     ]
-    return {"1 - correlation": 1 - np.delete(np.corrcoef(carried)[reference], reference).mean()}
+    # Squeezing the tissue onto whatever is bright also raises the correlation, so that is counted too.
+    pairs = KDTree(tracks[reference]).query_pairs(4.0, output_type="ndarray")[::20]
+    lengths = np.linalg.norm(tracks[:, pairs[:, 0]] - tracks[:, pairs[:, 1]], axis=-1)
+    torn = (np.abs(np.log2(lengths / lengths[reference] + 1e-9)) > 1).any(axis=0)
+    return {
+        "1 - correlation": 1 - np.delete(np.corrcoef(carried)[reference], reference).mean(),
+        "torn": torn.mean(),
+    }
 
 
 def _masked(

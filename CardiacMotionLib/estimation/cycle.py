@@ -11,6 +11,7 @@ _SHORTEST_BEAT = 6  # frames
 _BEAT_VARIATION = 0.25
 _RHYTHM = 0.4  # the correlation of the velocities one beat apart
 _LEAST_MOTION_MM = 0.5
+_TURNED_BACK = 0.75
 
 
 def linear_shares(places: np.ndarray, knots: np.ndarray) -> np.ndarray:
@@ -35,9 +36,10 @@ class Cycle:
             if period := _period(products, _RHYTHM if told == "auto" else 0.0):
                 return cls("several", _repeats(products, reference, period))
         if told == "auto":
-            # Tracks drift and tags fade, so either may miss a return; neither invents one.
-            returns = moves and len(tracks) >= _SHORTEST_BEAT and (_returns(tracks) or _returns(images))
-            return cls("whole" if returns else "partial")
+            # Tags fade, which hides a return in the images. Drift can hide one in the tracks, but not the turn.
+            away = np.linalg.norm(tracks - tracks[0], axis=-1).mean(axis=1)
+            returns = _returns(tracks) or (_returns(images) and away[-1] < _TURNED_BACK * away.max())
+            return cls("whole" if moves and len(tracks) >= _SHORTEST_BEAT and returns else "partial")
         return cls("whole" if told == "whole" else "partial")
 
     def drift(

@@ -59,13 +59,8 @@ class Tissue:
 
     def tiles(self, level: Level) -> Patches:
         """Larger ones for a large mask, so that the work has a bound."""
-        cells = len(
-            np.unique(
-                np.floor(level.grid.lps_to_index(self.places) * level.grid.spacing / _TILE_MM + TIE)
-                @ (1, 1e3, 1e6)
-            )
-        )
-        size_mm = _TILE_MM * max(1, cells / _MOST_TILES) ** (1 / self._axes)
+        cells = np.floor(level.grid.lps_to_index(self.places) * level.grid.spacing / _TILE_MM + TIE)
+        size_mm = _TILE_MM * max(1, len(np.unique(cells @ (1, 1e3, 1e6))) / _MOST_TILES) ** (1 / self._axes)
         return Patches.tiling(
             level.images,
             level.grid,

@@ -36,6 +36,10 @@ def test_beats_are_found_through_drift_as_large_as_the_motion(reference):
     np.testing.assert_allclose(cycle.repeats, range(reference % 25, 90, 25), atol=1)
 
 
+def test_images_that_happen_to_look_alike_do_not_close_a_systole():
+    assert Cycle.recognised(tracks(12, 0.4), tracks(12, 1), 0, "auto").coverage == "partial"
+
+
 def test_the_user_has_the_last_word():
     moving = tracks(20, 1)
     assert Cycle.recognised(moving, moving, 0, "partial").coverage == "partial"
