@@ -36,7 +36,7 @@ class Cycle:
             if period := _period(products, _RHYTHM if told == "auto" else 0.0):
                 return cls("several", _repeats(products, reference, period))
         if told == "auto":
-            # Tags fade, which hides a return in the images. Drift can hide one in the tracks, but not the turn.
+            # Fading hides a return in the images. Drift can hide one in the tracks, but not the turn.
             away = np.linalg.norm(tracks - tracks[0], axis=-1).mean(axis=1)
             returns = _returns(tracks) or (_returns(images) and away[-1] < _TURNED_BACK * away.max())
             return cls("whole" if moves and len(tracks) >= _SHORTEST_BEAT and returns else "partial")
