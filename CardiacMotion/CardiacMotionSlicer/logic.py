@@ -104,11 +104,13 @@ class MotionLogic:
 
     def buildWall(self, images: Node, points: Node, *, thicknessMm: float | None = None) -> Node:
         """A new segmentation, fitted to points labelled apex and base and a dozen on the endocardium."""
-        from CardiacMotionLib.mechanics.clicks import fit_wall
+        from CardiacMotionLib.mechanics.clicks import fit_wall, grid_for_wall
 
         images = imageNode(images)
         thickness = {} if thicknessMm is None else {"thickness_mm": thicknessMm}
-        wall = addMask(fit_wall(pointsOf(points), viewsOf(images)[0].grid, **thickness), "Wall")
+        clicks = pointsOf(points)
+        grid = grid_for_wall([view.grid for view in viewsOf(images)], clicks)
+        wall = addMask(fit_wall(clicks, grid, **thickness), "Wall")
         noted = notedFrame(points)
         noteFrame(wall, frameOnScreen(images) if noted is None else noted)
         return wall

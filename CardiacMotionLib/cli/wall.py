@@ -38,25 +38,19 @@ from .options import PATH, reading_options
 def wall(image: Path, points: Path, thickness: float, output: Path, overwrite: bool, **reading: Any) -> None:
     """Fit a mask of the wall to a few clicks.
 
-    The mask lies on the grid of IMAGE or, if that holds several views, on a 1 mm grid of its own. Track
-    from the frame on which the points were placed, with --reference-frame.
+    The mask lies on the grid of IMAGE or, if that holds several views or thick slices, on a 1 mm grid of its
+    own. Track from the frame on which the points were placed, with --reference-frame.
     """
-    import numpy as np
-
     from ..io.masks import write_mask
     from ..io.points import read_points
     from ..io.views import read_views
-    from ..mechanics.clicks import fit_wall
-    from ..model.grid import Grid
+    from ..mechanics.clicks import fit_wall, grid_for_wall
 
     if output.exists() and output.resolve() == image.resolve():
         raise InputError(f"{output} is the image itself. Choose another output.")
     if output.exists() and not overwrite:
         raise InputError(f"{output} exists already. Choose another name, or replace it with --overwrite.")
     clicks = read_points(points)
-    grids = [view.grid for view in read_views(image, **reading)]
-    if len(grids) > 1:
-        seen = Grid.around(np.concatenate([grid.corners() for grid in grids]), 1.0, 0, np.eye(3))
-        grids = [seen.cropped(seen.box_around(clicks.positions, 45))]
-    write_mask(fit_wall(clicks, grids[0], thickness_mm=thickness), output)
+    grid = grid_for_wall([view.grid for view in read_views(image, **reading)], clicks)
+    write_mask(fit_wall(clicks, grid, thickness_mm=thickness), output)
     click.echo(f"Mask: {output}")

@@ -1,5 +1,7 @@
 """A wall mask from the apex, the base and a few points on the endocardium."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize
 
@@ -19,6 +21,17 @@ _WIDEST_GAP_DEG = 150
 _STIFFNESS = 3e-3
 _PRIOR_SHARE = 0.01  # of the clicks' weight: holds the surface to the ellipsoid where there are none
 _FURTHEST = 0.4  # as the logarithm of a ratio of radii: a click further from the ellipsoid is misplaced
+_THICK_SLICE = 2.5  # times a pixel's size
+_ROOM_MM = 45.0
+
+
+def grid_for_wall(views: Sequence[Grid], points: Points) -> Grid:
+    """A single view's own grid. Several views get one of 1 mm, as do thick slices, whose steps mislead."""
+    first = views[0]
+    if len(views) == 1 and (first.is_plane or first.spacing[2] <= _THICK_SLICE * first.spacing[:2].max()):
+        return first
+    seen = Grid.around(np.concatenate([grid.corners() for grid in views]), 1.0, 0, np.eye(3))
+    return seen.cropped(seen.box_around(points.positions, _ROOM_MM)) if len(points) else first
 
 
 def fit_wall(points: Points, grid: Grid, *, thickness_mm: float = WallSettings.thickness_mm) -> Mask:

@@ -258,6 +258,16 @@ def test_a_wall_is_built_from_clicks(logic, add, echo):
     assert 2 * (wall & truth).sum() / (wall.sum() + truth.sum()) > 0.85
 
 
+def test_a_wall_built_on_thick_slices_has_no_steps(logic, add, tagged):
+    (stack, *_), *_ = add(tagged)
+    inner = tagged.heart.surface(0.0, np.repeat([0.1, 0.45, 0.8], 4), np.arange(12) * 100.0)
+    clicks = Points(("apex", "base", *"abcdefghijkl"), [*tagged.landmarks.positions[:2], *inner])
+    wall = maskOf(logic.buildWall(stack, points=addPoints(clicks, "clicks")))
+    assert wall.grid.spacing == pytest.approx([1, 1, 1])
+    assert tagged.mask.contains(wall.probes).mean() > 0.85
+    assert wall.contains(tagged.mask.probes).mean() > 0.8
+
+
 def test_bad_input_and_a_cancel_leave_the_scene_untouched(logic, add, echo):
     def cancel(share, step):
         raise Cancelled
