@@ -4,12 +4,13 @@ from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
 from .rotation import shows_rotation
-from .strain import spans
+from .strain import shown
 from .wall import MID, Wall
 
 TOPICS = (*COMPONENTS, "segments", "twist", "volume")
 
 _LOST = "Too much of the wall was lost in tracking, or rejected."
+_SEEN_BETWEEN_PLANES = 5 / 8  # two planes show about half of the wall, and three more than this
 
 
 def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
@@ -17,6 +18,10 @@ def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
     drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
     if sum("radial" in sector.observed for sector in drawn) < 0.6 * len(drawn):
         return "The views show too little of the wall around the cavity."
+    # Between long-axis planes that lie far apart, nothing draws the wall inwards.
+    sparse = sum(sector.seen_share for sector in drawn) < _SEEN_BETWEEN_PLANES * len(drawn)
+    if wall.shape == "ventricle" and sparse and not shown("circumferential", sectors):
+        return "The views show too little of the wall around the cavity. Add short-axis views."
     if sum(sector.failed for sector in drawn) > len(drawn) / 3:
         return _LOST
     ends = wall.places[MID].mean(axis=1)
@@ -29,10 +34,6 @@ def explained(measured: Measurements, wall: Wall) -> tuple[dict[str, str], tuple
     """`Measurements.missing` and `.notes`."""
     missing = {topic: why for topic, why in _reasons(measured, wall).items() if why}
     return missing, tuple(_notes(measured, wall))
-
-
-def _shown(measured: Measurements, component: str) -> bool:
-    return spans([component in sector.observed for sector in measured.sectors], measured.sectors)
 
 
 def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
@@ -49,7 +50,7 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
             "longitudinal" if wall.shape == "short-axis section" else "circumferential": one_slice,
         }
     reasons = {
-        component: _LOST if _shown(measured, component) else why
+        component: _LOST if shown(component, measured.sectors) else why
         for component, why in unseen.items()
         if ("global", measured.options.layer, component) not in measured.curves
     }
@@ -84,19 +85,18 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
         notes.append(f"Tracking failed in {len(failed)} of {len(drawn)} segments{which}, which are left out.")
     for component, name in GLOBAL_NAMES.items():
         seen = sum(component in sector.observed for sector in drawn)
-        if component in COMPONENTS[:2] and _shown(measured, component) and seen < len(drawn) - 1:
+        if component in COMPONENTS[:2] and shown(component, measured.sectors) and seen < len(drawn) - 1:
             notes.append(
                 f"{name.upper()} rests on the {seen} of {len(drawn)} segments in which the views show it."
             )
     if wall.open_apex and wall.shape != "short-axis section":
         notes.append("The mask is open at the apex: all values are of the part that was drawn.")
-    if measured.volume_ml is not None and not _shown(measured, "longitudinal"):
+    if measured.volume_ml is not None and not shown("longitudinal", measured.sectors):
         notes.append(
             "No view shows the base descending, so the end-systolic volume lacks the long axis's shortening"
             " and the ejection fraction tends to be too low."
         )
-    if motion.tagged and motion.frames[0] > 0 and measured.options.end_diastole is None:
-        notes.append("Tags are laid at end-diastole, but frame 0 was not tracked: strain starts too late.")
+    notes += _instant_notes(measured)
     if phases.beat is not None:
         first, last = (motion.frames[row] for row in phases.cycle[[0, -1]])
         notes.append(
@@ -104,6 +104,36 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
         )
         if motion.coverage != "several":
             notes.append("The tracking did not take the beats to repeat, so it removed no drift.")
-    elif measured.options.end_systole is None and phases.end_systole == motion.frames[-1]:
-        notes.append("The cavity is smallest in the last frame: the true end-systole may come later.")
     return notes
+
+
+def _instant_notes(measured: Measurements) -> list[str]:
+    """Where the frames may not hold end-diastole or end-systole, or the user's choice cannot be right."""
+    motion, phases, options = measured.motion, measured.phases, measured.options
+    first, last = motion.frames[0], motion.frames[-1]
+    cut = motion.coverage == "partial" and phases.beat is None
+    finds_diastole, finds_systole = options.end_diastole is None, options.end_systole is None
+    cavity = measured.cavity_area_cm2 if measured.volume_ml is None else measured.volume_ml
+    start, stop = phases.systole[[0, -1]]
+    notes = {
+        "Tags are laid at end-diastole, but frame 0 was not tracked: strain starts too late.": (
+            finds_diastole and motion.tagged and first > 0
+        ),
+        f"The cavity is largest in frame {first}, the first tracked: the true end-diastole may come earlier,"
+        " and strain would then be too small.": (
+            finds_diastole and cut and not motion.tagged and phases.end_diastole == first > 0
+        ),
+        "The cavity is largest in the last frame: the true end-diastole may come later.": (
+            finds_diastole and cut and phases.end_diastole == last
+        ),
+        "The cavity is smallest in the first frame: the true end-systole may come earlier.": (
+            finds_systole and cut and phases.end_systole == first
+        ),
+        "The cavity is smallest in the last frame: the true end-systole may come later.": (
+            finds_systole and phases.beat is None and phases.end_systole == last
+        ),
+        "The cavity is larger at end-systole than at end-diastole. Check those two frames.": (
+            cavity is not None and cavity[stop] > cavity[start]
+        ),
+    }
+    return [note for note, holds in notes.items() if holds]

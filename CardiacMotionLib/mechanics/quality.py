@@ -30,6 +30,8 @@ class Segment:
     """Why it is left out; empty if it is reliable."""
     observed: tuple[str, ...]
     """The components of strain that the views show in it."""
+    seen_share: float
+    """The share of it in which they show the motion across the wall."""
     lost_frames: np.ndarray
     """By row, over all frames: whether it was lost."""
     match: float
@@ -93,6 +95,7 @@ def judge_segments(
             name=SECTORS[index].name,
             doubt=next((doubt for doubt, holds in doubts.items() if holds), ""),
             observed=tuple(observed),
+            seen_share=float(shares["radial"][index]),
             lost_frames=lost[:, index] > LOST_SHARE,
             match=_mean(match[:, index]),
             error_mm=_mean(error[:, index]),

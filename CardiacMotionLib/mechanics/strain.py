@@ -12,6 +12,7 @@ from .segments import LEVELS, SECTOR_LEVELS
 from .wall import LAYERS, MID
 
 MEASURES = ("lagrangian", "green-lagrange")
+_RING_SHARE = 0.75
 
 Region = str | int
 """'global', one of the levels, or a segment's number."""
@@ -24,11 +25,22 @@ def percent(ratios: np.ndarray, measure: str, component: str = "") -> np.ndarray
     return 100 * (ratios - 1 if measure == "lagrangian" or component == "area" else (ratios**2 - 1) / 2)
 
 
-def spans(chosen: ArrayLike, segments: tuple[Segment, ...]) -> bool:
+def _spans(chosen: ArrayLike, segments: tuple[Segment, ...]) -> bool:
     """Whether the `chosen` segments lie in enough levels to speak for the whole mask: two, if it has two."""
     drawn = [segment.doubt != NOT_DRAWN for segment in segments]
     have, need = (len(set(SECTOR_LEVELS[np.asarray(each)]) - {len(LEVELS)}) for each in (chosen, drawn))
     return have >= min(need, 2)
+
+
+def shown(component: str, segments: tuple[Segment, ...]) -> bool:
+    """Whether the views show enough of a component for a global value."""
+    chosen = np.array([component in segment.observed for segment in segments])
+    if component in ("circumferential", "area"):
+        # A plane that grazes the wall shows a piece of a ring, which does not speak for the whole ring.
+        around = np.bincount(SECTOR_LEVELS, ["circumferential" in each.observed for each in segments])
+        seen = np.bincount(SECTOR_LEVELS, [bool(each.observed) for each in segments])
+        chosen &= (around >= _RING_SHARE * seen)[SECTOR_LEVELS]
+    return _spans(chosen, segments)
 
 
 def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measure: str) -> Curves:
@@ -58,7 +70,7 @@ def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measu
             for region, inside in regions.items():
                 kept = sizes * inside * reliable
                 if kept.sum() > sizes @ (inside & failed) and (
-                    region != "global" or spans(kept > 0, segments)
+                    region != "global" or (shown(component, segments) and _spans(kept > 0, segments))
                 ):
                     values = percent(weighted_mean(ratios, kept), measure, component)
                     curves[region, layer_name, component] = np.where(

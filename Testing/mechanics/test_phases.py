@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from CardiacMotionLib import InputError
+from CardiacMotionLib import InputError, measure
 from CardiacMotionLib.mechanics.phases import find_phases
 from CardiacMotionLib.phantom import Heart
 
@@ -64,3 +64,35 @@ def test_one_whole_beat_of_several_is_measured_even_if_the_images_did_not_repeat
         phases_of(4, 70, beat=2, **fields)
     with pytest.raises(InputError, match="not in beat 1"):
         phases_of(4, 70, beat=1, end_systole=24, **fields)
+
+
+@pytest.mark.parametrize(
+    ("first", "stop", "choices", "expected"),
+    [
+        (0, 8, {}, []),
+        (2, 6, {}, ["end-diastole may come earlier"]),
+        (2, 6, {"end_diastole": 2}, []),
+        (0, 3, {}, ["end-systole may come later"]),
+        (5, 8, {}, ["end-diastole may come later", "end-systole may come earlier"]),
+        (0, 8, {"end_diastole": 4, "end_systole": 7}, ["larger at end-systole"]),
+    ],
+)
+def test_frames_that_may_lack_an_instant_get_a_note(healthy, first, stop, choices, expected):
+    motion, rows = healthy[1], slice(first, stop)
+    quality = motion.evidence.quality
+    quality = replace(
+        quality, **{name: getattr(quality, name)[rows] for name in ("match", "error_mm", "lost")}
+    )
+    part = replace(
+        motion,
+        coefficients=motion.coefficients[rows],
+        frames=range(first, stop),
+        reference_frame=first,
+        times_ms=motion.times_ms[rows],
+        evidence=replace(motion.evidence, quality=quality),
+        coverage="partial",
+        tagged=False,
+    )
+    notes = measure(part, **choices).notes
+    assert len(notes) == len(expected)
+    assert all(words in note for words, note in zip(expected, notes, strict=True))

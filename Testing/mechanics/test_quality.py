@@ -79,6 +79,26 @@ def test_planes_that_meet_only_at_the_apex_give_no_global_circumferential_strain
     assert "short-axis views" in result.missing["circumferential"]
 
 
+def test_two_long_axis_planes_give_no_volume(healthy):
+    phantom, motion = healthy
+    result = measure(seen_in(motion, long_axis(phantom.heart, 30, 120), 8), landmarks=phantom.landmarks)
+    assert sum("radial" in segment.observed for segment in result.segments) > 12
+    assert result.summary()["ef_pct"] is None
+    assert "short-axis views" in result.missing["volume"]
+
+
+def test_a_plane_that_grazes_the_wall_gives_no_global_circumferential_strain(healthy):
+    phantom, motion = healthy
+    heart = phantom.heart
+    grazing = (heart.surface(0.5, 0.4, 0), heart.axes[:, 0])
+    result = measure(
+        seen_in(motion, [*long_axis(heart, 30, 90, 150), grazing], 8), landmarks=phantom.landmarks
+    )
+    assert {(s.number - 1) // 6 for s in result.segments if "circumferential" in s.observed} == {0, 1, 2}
+    assert result.summary()["gcs_pct"] is result.summary()["area_strain_pct"] is None
+    assert "short-axis views" in result.missing["circumferential"]
+
+
 def test_a_lost_segment_is_left_out_as_a_rejected_one_is(imageless):
     phantom = imageless(Heart(scar_deg=210))
     motion = phantom.exact_motion(7)
