@@ -26,7 +26,9 @@ _SEARCH = {
     "demons": {"smoothing": [2.5, 1.5, 4]},
 }
 # These take the settings found for a case of their kind.
-_LIKE = dict.fromkeys(["echo-paper", "echo-human", "echo-decorrelating", "echo-dilated"], "echo-scar")
+_LIKE = dict.fromkeys(
+    ["echo-paper", "echo-human", "echo-decorrelating", "echo-dilated", "echo-poor"], "echo-scar"
+)
 _LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes")
 
 

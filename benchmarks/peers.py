@@ -24,7 +24,7 @@ from CardiacMotionLib.model.sampling import sample
 Step = Callable[[int, int, np.ndarray, np.ndarray], np.ndarray]
 """(frame, next frame, where the wall is, points) to the points in the next frame."""
 
-_SLAB_SLICES = 9
+_SLAB_SLICES, _SLAB_STEP_MM = 5, 6.0
 _ROOM_MM = 16.0
 
 
@@ -59,11 +59,11 @@ def follow(folder: Path, peer: str, options: dict[str, float]) -> np.ndarray:
 
 
 def _slab(voxels: np.ndarray, grid: Grid) -> tuple[np.ndarray, Grid]:
-    """A single plane, repeated: neither peer takes one as it is in 3D."""
+    """A single plane, repeated: elastix takes none as it is in 3D."""
     if not grid.is_plane:
         return voxels, grid
-    spacing = np.array([*grid.spacing[:2], 1.0])
-    origin = grid.origin - grid.normal * (_SLAB_SLICES // 2)
+    spacing = np.array([*grid.spacing[:2], _SLAB_STEP_MM])
+    origin = grid.origin - grid.normal * _SLAB_STEP_MM * (_SLAB_SLICES // 2)
     return np.repeat(voxels, _SLAB_SLICES, axis=1), Grid(
         (*grid.size[:2], _SLAB_SLICES), spacing, origin, grid.direction
     )
@@ -91,6 +91,11 @@ def _elastix(
 
     flat = len(loops) == 1 and loops[0][1].is_plane
     axes = 2 if flat else 3
+    # Of a slab, only the middle is sampled; the rest is room for the samples to move in.
+    sampled = [
+        np.arange(_SLAB_SLICES)[:, None, None] == _SLAB_SLICES // 2 if grid.is_plane and not flat else True
+        for _, grid in loops
+    ]
     loops = loops if flat else [_slab(*loop) for loop in loops]
     plane = loops[0][1]
 
@@ -124,6 +129,7 @@ def _elastix(
         ],
         "ImagePyramidSchedule": [str(max(int(factor), 1)) for factor in schedule],
         "MaximumNumberOfIterations": [str(int(iterations))],
+        "MaximumStepLength": [str(plane.spacing[0])],  # its own choice is too long where slices are thick
         "WriteResultImage": ["false"],
         "ErodeMask": ["false"],  # or nothing is left of a wall at the coarse levels
         "MaximumNumberOfSamplingAttempts": ["0"],
@@ -136,11 +142,17 @@ def _elastix(
         fixed = [image(voxels[frame].astype(np.float32), grid) for voxels, grid in loops]
         moving = [image(voxels[following].astype(np.float32), grid) for voxels, grid in loops]
         method = itk.ElastixRegistrationMethod[type(fixed[0]), type(fixed[0])].New()
+        # elastix sorts its inputs' numbers as text, and so mixes up five views unless all have two digits.
+        for _ in range(10):
+            method.AddFixedMask(image(np.zeros(plane.shape, np.uint8), plane))
+        method.RemoveFixedMask()
         for number, (_, grid) in enumerate(loops):
             verb = "Add" if number else "Set"
             getattr(method, f"{verb}FixedImage")(fixed[number])
             getattr(method, f"{verb}MovingImage")(moving[number])
-            getattr(method, f"{verb}FixedMask")(image(_painted(wall, grid, margin_mm), grid))
+            getattr(method, f"{verb}FixedMask")(
+                image(_painted(wall, grid, margin_mm) * sampled[number], grid)
+            )
         method.SetParameterObject(settings)
         method.SetLogToConsole(False)
         method.Update()

@@ -80,9 +80,8 @@ def growth() -> None:
     print("| Ten times the | Seconds | Factor | Working memory, MB | Factor |\n|---|---|---|---|---|")
     for name, calls in jobs.items():
         (small, large), (light, heavy) = map(_seconds, calls), map(_megabytes, calls)
-        print(
-            f"| {name} | {small:.1f} → {large:.1f} | {large / small:.1f} | {light:.0f} → {heavy:.0f} | {heavy / light:.1f} |"
-        )
+        times, memory = f"{small:.1f} → {large:.1f} | {large / small:.1f}", f"{light:.0f} → {heavy:.0f}"
+        print(f"| {name} | {times} | {memory} | {heavy / light:.1f} |")
     paper = PHANTOMS["echo-paper"]()
     nine = _seconds(partial(track_speckles, paper.views[0], points=paper.points), 5)
     print(f"\nNine fiducials on echo-paper, once loaded: {nine:.2f} s\n")
