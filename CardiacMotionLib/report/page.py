@@ -38,7 +38,7 @@ def render_page(measured: Measurements, previews: Sequence[Cine]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": style.number, "picture": _picture}
+    environment.filters |= {"number": style.number, "picture": _picture, "fact": _fact}
     summary = measured.summary()
     shown = [name for name in GLOBAL_NAMES if name not in measured.missing]
     by_region = measured.named or measured.shape == "ventricle"
@@ -116,6 +116,17 @@ def _points(measured: Measurements) -> dict[str, Any]:
         strains = {f"{place}–{place + 1}": curve for place, curve in enumerate(pairs.strain_pct.T, 1)}
         plots["Strain between consecutive points"] = lines_plot(measured, strains, "%")
     return {"points": rows, "point_count": len(paths.labels), "point_plots": plots}
+
+
+def _fact(value: Any) -> str:
+    """A setting or a finding in words. They are plain JSON values, which may be nested."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return ", ".join(f"{name.replace('_', ' ')} {_fact(each)}" for name, each in value.items())
+    if isinstance(value, list | tuple):
+        return ("; " if value and isinstance(value[0], dict) else " ").join(map(_fact, value)) or "none"
+    return "–" if value is None else str(round(value, 3) if isinstance(value, float) else value)
 
 
 def _picture(figure: "Figure") -> str:

@@ -1,12 +1,14 @@
 import json
 import re
 from base64 import b64decode
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from CardiacMotionLib.io.results import read_previews
 from CardiacMotionLib.report.bullseye import bullseye
+from CardiacMotionLib.report.page import render_page
 from CardiacMotionLib.report.style import number
 
 
@@ -23,6 +25,14 @@ def test_the_page_stands_alone_and_names_no_patient(page, scarred):
     for text in ("research use only", "Lagrangian strain of the mid-wall", "rejected by the user"):
         assert text in page
     assert f"<b>{number(scarred[1].summary()['gls_pct'])}<i>%" in page
+
+
+def test_findings_are_written_in_words(scarred):
+    findings = {"shifts": [{"slice": 2, "shift_mm": [0.5, -1.0], "corrected": True}] * 2, "others": []}
+    measured = scarred[1]
+    page = render_page(replace(measured, motion=replace(measured.motion, findings=findings)), [])
+    assert "<dd>slice 2, shift mm 0.5 -1.0, corrected yes; slice 2," in page
+    assert "<dt>others</dt><dd>none</dd>" in page
 
 
 def test_the_outline_lies_on_the_true_wall_in_every_plane(page, folder, scarred):
