@@ -1,6 +1,6 @@
 """What all readers do with files: report damage as a message, and read text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -33,6 +33,11 @@ def reading(path: Path, kind: str) -> Iterator[None]:
             f"{path} cannot be read as {kind}: it is damaged, truncated or of another format"
             f" ({detail[-200:]}). Copy or export it again."
         ) from error
+
+
+def first_few(names: Sequence[object]) -> str:
+    """For a message."""
+    return ", ".join(map(str, names[:5])) + f" and {len(names) - 5} more" * (len(names) > 5)
 
 
 def read_text(path: Path, kind: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from ..model.cine import Cine
 from ..model.errors import InputError
 from ..model.mask import Mask
-from .files import AnyPath
+from .files import AnyPath, first_few
 from .folders import files_in, is_dicom
 from .sequences import read_sequence, survey_images
 from .slices import group_by
@@ -105,11 +105,11 @@ def _refusal(path: Path, files: set[str], found: Survey) -> InputError:
 
 def _noting(views: list[Source], paths: list[Path], left_out: set[Path], reason: str) -> list[Source]:
     """Notes reach the result, and a path may name the patient, so the note gives its place instead."""
-    places = [str(place) for place, path in enumerate(paths, 1) if path in left_out]
+    places = [place for place, path in enumerate(paths, 1) if path in left_out]
     if not places:
         return views
-    listed = ", ".join(places[:10]) + f" and {len(places) - 10} more" * (len(places) > 10)
-    note = f"Left out, as holding {reason}: path{'s' * (len(places) > 1)} {listed} of the {len(paths)} given."
+    which = f"path{'s' * (len(places) > 1)} {first_few(places)}"
+    note = f"Left out, as holding {reason}: {which} of the {len(paths)} given."
     return [replace(view, notes=(*view.notes, note)) for view in views]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model.errors import InputError
 from ...model.motion import Motion
+from ..files import first_few
 from ..points import read_position_table
 from .tissue import followed_points
 
@@ -63,7 +64,8 @@ def _read_tracks(path: Path, frames: range, warnings: list[str]) -> dict[str, _T
             )
     if outside:
         warnings.append(
-            f"The frames {_some(sorted(outside))} were not tracked, and are left out. Frames count from 0."
+            f"The frames {first_few(sorted(outside))} were not tracked, and are left out."
+            " Frames count from 0."
         )
     return tracks
 
@@ -81,7 +83,7 @@ def _starts(
         for label in starts
         if np.linalg.norm(tracks[label].get(reference, places[label]) - places[label]) > _SAME_START_MM
     ]:
-        warnings.append(f"{_some(apart)} start elsewhere than the tracked points of the same label.")
+        warnings.append(f"{first_few(apart)} start elsewhere than the tracked points of the same label.")
 
     others = {
         label: reference if reference in track else min(track)
@@ -95,7 +97,7 @@ def _starts(
         known[known] = motion.evidence.near(found[known]).seen
         starts |= {label: (frame, place) for label, place in zip(labels[known], found[known], strict=True)}
     if unseen := [label for label in others if label not in starts]:
-        warnings.append(f"{_some(unseen)} lie away from the tissue that was tracked, and are left out.")
+        warnings.append(f"{first_few(unseen)} lie away from the tissue that was tracked, and are left out.")
     return starts
 
 
@@ -118,7 +120,3 @@ def _scores(distances: np.ndarray) -> dict[str, Any]:
         "untracked_mm": untracked.mean(),
     }
     return {"count": len(errors)} | {name: round(float(value), 4) for name, value in scores.items()}
-
-
-def _some(names: list[Any]) -> str:
-    return ", ".join(map(str, names[:5])) + f" and {len(names) - 5} more" * (len(names) > 5)
