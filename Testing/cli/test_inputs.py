@@ -87,7 +87,9 @@ def test_other_grids_types_and_scales_give_the_same_motion(echo, arguments, trac
     assert apart.mean() < 0.1 * np.linalg.norm(clean - points, axis=-1).mean()
 
 
-@pytest.mark.parametrize(("fault", "flag"), [("nan", "NaN"), ("blank", "blank"), ("repeated", "repeat")])
+@pytest.mark.parametrize(
+    ("fault", "flag"), [("nan", "NaN"), ("blank", "Blank frames"), ("repeated", "repeat")]
+)
 def test_bad_voxels_and_frames_are_tracked_through_and_flagged(
     echo, arguments, tracked, tmp_path, fault, flag
 ):
