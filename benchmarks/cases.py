@@ -89,12 +89,17 @@ def _some(mask: Mask, count: int) -> np.ndarray:
     return np.random.default_rng(0).permutation(mask.positions())[:count]
 
 
-def simulated(make: Callable[[], Phantom], folder: Path) -> Case:
+def simulated(make: partial[Phantom], folder: Path) -> Case:
     phantom = make()
     scored = _some(phantom.mask, 500)
     score = partial(_errors, phantom.truth(scored), phantom.mask_grid)
     return _saved(
-        folder, "register" if phantom.tagged else "track", phantom.views, phantom.mask, scored, score
+        folder,
+        "track" if make.func is echo_phantom else "register",
+        phantom.views,
+        phantom.mask,
+        scored,
+        score,
     )
 
 
@@ -109,7 +114,7 @@ _DILATED = Heart(35, 90, 8.5, 6.5, ejection=0.26, base_rotation_deg=-2, apex_rot
 _HUMAN = {"size": (160, 144, 192), "spacing_mm": 0.75, "frames": 20}
 _ROUTINE = {"size": (112, 108, 124), "spacing_mm": 1.0, "frames": 18}
 
-PHANTOMS: dict[str, Callable[[], Phantom]] = {
+PHANTOMS: dict[str, partial[Phantom]] = {
     "echo-paper": partial(echo_phantom, _SMALL, **PAPER_ECHO, seed=101),
     "echo-human": partial(echo_phantom, _ADULT, **_HUMAN, seed=102),
     "echo-decorrelating": partial(echo_phantom, _ADULT, **_ROUTINE, wavelength_mm=0.77, seed=103),
@@ -123,6 +128,7 @@ PHANTOMS: dict[str, Callable[[], Phantom]] = {
     "tags-planes": partial(tagged_phantom, _ADULT, frames=11, beats=None, seed=109),
     "tags-faded": partial(tagged_phantom, _SCARRED, frames=22, fading_ms=500, noise=0.09, seed=110),
     "tags-breath-holds": partial(tagged_phantom, _ADULT, frames=11, beats=None, breath_hold_mm=2.5, seed=111),
+    "untagged": partial(tagged_phantom, _ADULT, frames=11, beats=None, tag_mm=None, gap_mm=2, seed=112),
 }
 
 

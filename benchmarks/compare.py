@@ -29,7 +29,7 @@ _SEARCH = {
 _LIKE = dict.fromkeys(
     ["echo-paper", "echo-human", "echo-decorrelating", "echo-dilated", "echo-poor"], "echo-scar"
 )
-_LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes")
+_LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes") | {"untagged": "cine-multiview"}
 
 
 def _peer(case: cases.Case, folder: Path, peer: str, settings: dict) -> tuple[cases.Scores, Cost]:

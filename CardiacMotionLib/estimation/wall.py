@@ -9,6 +9,7 @@ from scipy import ndimage
 from ..model.grid import TIE, Grid
 from ..model.mask import Mask
 from ..model.sampling import Resampler, sample
+from .slices import filled_in
 
 _BLUR_MM = 1.5
 _ROOM_MM = 6.0
@@ -37,6 +38,7 @@ class Region:
 
 class Wall:
     def __init__(self, mask: Mask) -> None:
+        mask = filled_in(mask)
         box = mask.grid.box_around(mask.probes, 3.0)
         tight = mask.grid.cropped(box)
         room = np.ceil(_ROOM_MM / tight.spacing - TIE).astype(int) * (1, 1, not mask.grid.is_plane)

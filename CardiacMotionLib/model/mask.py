@@ -45,6 +45,6 @@ class Mask:
     def contains(self, points: np.ndarray) -> np.ndarray:
         """Whether each point lies in one of its voxels."""
         index = np.clip(
-            np.rint(self.grid.lps_to_index(points) + TIE), 0, np.array(self.grid.size) - 1
+            np.rint(np.nan_to_num(self.grid.lps_to_index(points)) + TIE), 0, np.array(self.grid.size) - 1
         ).astype(int)
         return self.voxels[index[..., 2], index[..., 1], index[..., 0]] & self.grid.contains(points)

@@ -7,16 +7,17 @@ import pytest
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from CardiacMotionLib import read_mask, read_views
+from CardiacMotionLib import Mask, measure, read_mask, read_views
+from CardiacMotionLib.io.masks import write_mask
 from CardiacMotionLib.io.results import read_result
 from CardiacMotionLib.model.sampling import sample
 
 
 @pytest.fixture
 def follow(run, data, tmp_path, monkeypatch):
-    def follow(command):
+    def follow(command, *paths):
         monkeypatch.chdir(data)
-        assert run(*command.split(), "--output", tmp_path / "result").exit_code == 0
+        assert run(*command.split(), *paths, "--output", tmp_path / "result").exit_code == 0
         motion = read_result(tmp_path / "result")
         tissue = motion.mask.probes[::4] if motion.mask else motion.points.positions
         assert np.linalg.det(motion.deformation_gradients(tissue)).min() > 0.3
@@ -53,7 +54,7 @@ def test_the_carried_cavity_fits_the_experts_end_systole(follow, data):
     )
     box = end.grid.box_around(start.probes, 8)
     places, wanted = end.grid.cropped(box).centres().reshape(-1, 3), end.voxels[box].ravel()
-    carried = start.contains(np.nan_to_num(motion.carry_back(places, 6)))
+    carried = start.contains(motion.carry_back(places, 6))
     assert (carried != wanted).sum() < 0.55 * (start.contains(places) != wanted).sum()
 
 
@@ -89,3 +90,11 @@ def test_points_follow_an_apical_loop_through_its_beats(follow, data):
     depth = motion.carry(points)[:, 0, 1]
     assert min(np.ptp(depth[start : start + 27]) for start in motion.repeats[:-1]) > 7
     assert np.ptp(depth[list(motion.repeats)]) < 5
+
+
+def test_a_mask_painted_on_the_short_axis_slices_still_shows_the_long_axis_shorten(follow, data, tmp_path):
+    fine = read_mask(data / "cine-multiview/wall.nrrd")
+    stack = read_views(data / "cine-multiview/dicom", mask=fine)[0].grid
+    write_mask(Mask(fine.contains(stack.centres()), stack), tmp_path / "coarse.nrrd")
+    motion = follow("register cine-multiview/dicom --mask", tmp_path / "coarse.nrrd")
+    assert measure(motion).summary()["gls_pct"] < -14.5

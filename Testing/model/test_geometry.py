@@ -42,6 +42,7 @@ def test_a_mask_contains_its_own_voxels_and_no_others(oblique):
     np.testing.assert_array_equal(mask.contains(oblique.centres()), mask.voxels)
     assert mask.contains(mask.positions()).all()
     assert not mask.contains(mask.positions() + 100).any()
+    assert not mask.contains(np.full((1, 3), np.nan)).any()
 
 
 def test_sampling_agrees_with_itk(oblique):
