@@ -47,7 +47,8 @@ class Carried:
                 for patches, part in self._parts
             ]
 
-        by_view = [list(looks) for looks in zip(*in_parallel(look, range(self.steps)), strict=True)]
+        by_step = in_parallel(look, range(self.steps), sum(patches.weights.size for patches in self.views))
+        by_view = [list(looks) for looks in zip(*by_step, strict=True)]
         return Matches.of(self.views, by_view, self.reference), self._motion[1]
 
     def displace(self, weights: np.ndarray) -> np.ndarray:

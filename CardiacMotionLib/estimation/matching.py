@@ -93,9 +93,11 @@ def _compare(first: Look, second: Look) -> tuple[np.ndarray, ...]:
 def _match(
     patches: Patches, looks: list[Look], pairs: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    compared = in_parallel(lambda pair: _compare(looks[pair[0]], looks[pair[1]]), pairs)
+    compared = in_parallel(lambda pair: _compare(looks[pair[0]], looks[pair[1]]), pairs, patches.weights.size)
     slopes, squares, cross, counts, shared = map(np.array, zip(*compared, strict=True))
-    tensors = in_parallel(lambda look: look[0][1:].swapaxes(0, 1) @ look[0][1:].transpose(1, 2, 0), looks)
+    tensors = in_parallel(
+        lambda look: look[0][1:].swapaxes(0, 1) @ look[0][1:].transpose(1, 2, 0), looks, patches.weights.size
+    )
     samples = np.sum([np.einsum("nk->n", seen) for _, seen in looks], axis=0)
     structure = np.sum(tensors, axis=0) / np.maximum(samples, 1)[:, None, None]
     present = counts >= 0.15 * patches.weights.shape[1]
