@@ -82,6 +82,11 @@ class Wrapper:
     def __init__(self, native):
         vars(self)["native"] = native
 
+    @property
+    def _meta(self):
+        # Not metaObject(): PySide6 ties its result to one object, and voids it for all when that one goes.
+        return type(self.native).staticMetaObject
+
     def __getattr__(self, name):
         require_checked(name)
         if described := self._property(name):
@@ -106,7 +111,7 @@ class Wrapper:
     def connect(self, signature, slot):
         name = signature.partition("(")[0]
         require_checked(name)
-        meta = self.native.metaObject()
+        meta = self._meta
         if meta.indexOfSignal(signature) < 0:
             raise ValueError(f"{meta.className()} has no signal {signature}")
         sent = meta.method(meta.indexOfSignal(signature)).parameterCount()
@@ -131,7 +136,7 @@ class Wrapper:
     def _property(self, name):
         if not isinstance(self.native, QtCore.QObject):
             return None
-        meta = self.native.metaObject()
+        meta = self._meta
         return meta.property(meta.indexOfProperty(name)) if meta.indexOfProperty(name) >= 0 else None
 
 
