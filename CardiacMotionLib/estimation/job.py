@@ -45,7 +45,7 @@ class Job:
         warnings: list[str] = []
         given = views
         places = np.empty((0, 3))
-        if len(views) == 1:
+        if len(views) == 1:  # early, since a wrong spacing would show as a mask outside the image
             checks.check_view(views[0])
         if mask is not None:
             views, places = checks.views_crossing(mask, views, warnings), mask.probes

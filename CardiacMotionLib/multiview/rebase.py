@@ -13,6 +13,7 @@ from ..model.mask import Mask
 from ..model.motion import Motion
 
 _VOXEL_MM = 1.5
+_PROBE_GAP_MM = 5.0  # the probes of a fine mask lie many of its voxels apart
 _FIT_NOISE_MM = 0.03
 
 
@@ -23,7 +24,7 @@ def carried_mask(mask: Mask, field: Field, weights: np.ndarray) -> Mask:
     grid = Grid.around(mask.probes + shifts, _VOXEL_MM, 2 * _VOXEL_MM, mask.grid.direction)
     centres = grid.centres().reshape(-1, 3)
     gaps, nearest = KDTree(mask.probes + shifts).query(
-        centres, distance_upper_bound=mask.grid.spacing.max() + 1
+        centres, distance_upper_bound=mask.grid.spacing.max() + _PROBE_GAP_MM
     )
     close = np.isfinite(gaps)
     # From the nearest carried voxel, one more step of the fixed-point inverse is enough.

@@ -5,6 +5,8 @@ import pytest
 from scipy import ndimage
 
 from CardiacMotionLib import Grid, InputError, Mask, MultiviewSettings, register_views
+from CardiacMotionLib.estimation.field import Field
+from CardiacMotionLib.multiview.rebase import carried_mask
 from CardiacMotionLib.phantom import PAPER_TAGS, Heart, tagged_phantom
 
 
@@ -136,3 +138,19 @@ def test_a_speck_of_mask_is_refused(planes):
     speck = Mask(np.ones((1, 1, 1)), Grid((1, 1, 1), origin=planes.points.positions[0]), "speck.nrrd")
     with pytest.raises(InputError, match=r"speck\.nrrd covers too little"):
         register_views(planes.views, speck)
+
+
+def test_a_fine_mask_is_carried_to_the_first_frame_without_holes(planes):
+    grid = Grid.around(planes.mask.probes, 0.4, 1, np.eye(3))
+    fine = Mask(
+        np.array(
+            [
+                planes.heart.in_wall(each.centres()[0])
+                for each in (grid.cropped(np.s_[z : z + 1, :, :]) for z in range(grid.size[2]))
+            ]
+        ),
+        grid,
+    )
+    field = Field(fine.probes, fine.probes, grid, None, MultiviewSettings(), planar=False, resolved=False)
+    carried = carried_mask(fine, field, np.zeros((field.modes.shape[1], 3)))
+    np.testing.assert_array_equal(carried.voxels, fine.contains(carried.grid.centres()))
