@@ -9,6 +9,7 @@ import click
 
 from .. import __version__
 from ..model.errors import InputError
+from .terminal import with_flags
 
 # Each command's module, in the order of a user's work.
 _HOMES = {
@@ -47,7 +48,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            raise _MendableError(str(error)) from error
+            raise _MendableError(with_flags(str(error))) from error
         except click.UsageError as error:
             raise _MendableError(error.format_message()) from error
 

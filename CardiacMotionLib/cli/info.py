@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .options import PATH, reading_options
+from .terminal import with_flags
 
 
 @click.command()
@@ -25,12 +26,12 @@ def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     for view in found.views:
         if Path(view.name) in paths and not faults:
             view.decode()  # only reading a compressed file through shows that it is whole
-    left_out = describe_left_out(found.left_out)
+    left_out = with_flags(describe_left_out(found.left_out))
     if as_json and not faults:
         click.echo(json.dumps([view_record(view) for view in found.views], indent=1))
     elif not as_json:
         for number, view in enumerate(found.views, 1):
-            click.echo(f"View {number}: {describe_view(view)}")
+            click.echo(f"View {number}: {with_flags(describe_view(view))}")
     if not (as_json and faults):
         click.echo(left_out, nl=False, err=as_json)
     if faults:

@@ -58,7 +58,7 @@ def describe_left_out(left_out: Sequence[LeftOut]) -> str:
 
 def _timing(view: Source) -> str:
     if view.times_ms is None:
-        return "times unknown, so no velocity or strain rate (give --frame-time)"
+        return "times unknown, so no velocity or strain rate (give `frame_time_ms`)"
     times = view.times_ms
     cycle = f", in a cycle of {view.cycle_ms:.0f} ms" if view.cycle_ms else ""
     return f"from {times[0]:.1f} to {times[-1]:.1f} ms, {np.diff(times).mean():.1f} ms apart{cycle}"

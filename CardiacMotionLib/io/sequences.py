@@ -35,7 +35,7 @@ def _sequence(image: ImageFile, time_axis: int | None) -> Source:
         )
     raise InputError(
         f"{path} has one frame only: a volume of {' × '.join(map(str, image.grid.size))} voxels. If it is"
-        " a 2D loop with time on its third axis, give --time-axis 2; otherwise give the whole sequence."
+        " a 2D loop with time on its third axis, give `time_axis` 2; otherwise give the whole sequence."
     )
 
 
@@ -90,7 +90,7 @@ def _with_time_on(image: ImageFile, axis: int) -> Source:
     check_size(image.path, size, frames)
     if frames == 1:
         raise InputError(
-            f"{image.path} has one frame only along axis {axis}. Check --time-axis: it counts from 0."
+            f"{image.path} has one frame only along axis {axis}. Check `time_axis`: it counts from 0."
         )
     # The step along a spatial axis is as likely a slice's thickness as a time, so times stay unknown.
     return replace(

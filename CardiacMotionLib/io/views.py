@@ -84,11 +84,11 @@ def survey(
 def _check_options(spacing: Spacing, frame_time_ms: float | None, time_axis: int | None) -> None:
     steps = np.ravel(1.0 if spacing is None else spacing)
     if not 1 <= len(steps) <= 3 or not all(0 < step < np.inf for step in steps):
-        raise InputError(f"--spacing is {spacing}. Give one to three positive numbers, in millimetres.")
+        raise InputError(f"`spacing` is {spacing}. Give one to three positive numbers, in millimetres.")
     if frame_time_ms is not None and not 0 < frame_time_ms < np.inf:
-        raise InputError(f"--frame-time is {frame_time_ms}. Give a positive number of milliseconds.")
+        raise InputError(f"`frame_time_ms` is {frame_time_ms}. Give a positive number of milliseconds.")
     if time_axis not in (None, 0, 1, 2, 3):
-        raise InputError(f"--time-axis is {time_axis}. Give 0, 1, 2 or 3; the third axis is 2.")
+        raise InputError(f"`time_axis` is {time_axis}. Give 0, 1, 2 or 3; the third axis is 2.")
 
 
 def _refusal(path: Path, files: set[str], found: Survey) -> InputError:
@@ -117,13 +117,13 @@ def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -
     if frame_time_ms is not None:
         view = replace(view, times_ms=np.arange(view.frame_count) * float(frame_time_ms), cycle_ms=None)
     if spacing is not None and view.slice_thickness_mm:
-        raise InputError(f"{view.name} states where its slices lie, so --spacing cannot apply. Omit it.")
+        raise InputError(f"{view.name} states where its slices lie, so `spacing` cannot apply. Omit it.")
     axes = 2 if view.grid.is_plane else 3
     given = np.ravel([] if spacing is None else spacing)
     given = np.repeat(given, axes) if len(given) == 1 else given
     if view.no_spacing and len(given) < axes:
         wanted = "a pixel's size" if axes == 2 else "a voxel's size along x, y and z"
-        fault = f"{view.name} {view.no_spacing}. Give {wanted} in millimetres with --spacing."
+        fault = f"{view.name} {view.no_spacing}. Give {wanted} in millimetres with `spacing`."
         return replace(view, fault=view.fault or fault)
     steps = np.concatenate([given, view.grid.spacing[len(given) :]])
     return replace(view, grid=replace(view.grid, spacing=steps), no_spacing="")
@@ -149,6 +149,6 @@ def _check_same_scale(view: Source, mask: Mask) -> None:
     drawn, used = mask.grid.spacing[:2], view.grid.spacing[:2]
     if mask.grid.size == view.grid.size and not np.allclose(drawn, used, rtol=0.01):
         raise InputError(
-            f"{mask.name} was drawn on pixels of {drawn[0]:g} × {drawn[1]:g} mm, but --spacing makes the"
+            f"{mask.name} was drawn on pixels of {drawn[0]:g} × {drawn[1]:g} mm, but `spacing` makes the"
             f" image's {used[0]:g} × {used[1]:g} mm. Give the mask the same spacing."
         )

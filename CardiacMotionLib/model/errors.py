@@ -1,5 +1,38 @@
-"""The one exception for input that the user can mend."""
+"""The one exception for input that the user can mend, and how its messages name options."""
+
+import re
+from collections.abc import Callable
+
+_KEYWORDS = (
+    "acquisition",
+    "cycle",
+    "end_diastole",
+    "end_systole",
+    "frame_time_ms",
+    "frames",
+    "la_label",
+    "label",
+    "landmarks",
+    "mask_at",
+    "overwrite",
+    "points_at",
+    "reference_frame",
+    "rv_label",
+    "spacing",
+    "time_axis",
+    "trust_mask",
+    "view",
+)
+_QUOTED_KEYWORD = re.compile(f"`({'|'.join(_KEYWORDS)})`")
 
 
 class InputError(Exception):
-    """Its message names the file, the cause and the remedy, and is shown to the user as it is."""
+    """Its message names the file, the cause and the remedy, and an option by its keyword in backticks."""
+
+
+def respell(text: str, spell: Callable[[str], str]) -> str:
+    """A message or warning in an interface's own words: each `keyword` becomes `spell(keyword)`.
+
+    Other text in backticks, as a file's name may hold, stays as it is.
+    """
+    return _QUOTED_KEYWORD.sub(lambda found: spell(found[1]), text)

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from CardiacMotionLib.cli.terminal import warn
 from Testing.io import builders as build
 
 
@@ -59,3 +60,11 @@ def test_only_dicom_loads_pydicom(study, tmp_path):
     path = build.save_4d(study[1], tmp_path / "a.nrrd")
     code = "import sys, CardiacMotionLib as c; c.read_views(sys.argv[1]); sys.exit('pydicom' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code, path], check=False).returncode == 0
+
+
+def test_options_are_spelt_as_flags_in_text_errors_and_warnings(run, refused, study, tmp_path, capsys):
+    path = build.save_4d(study[1], tmp_path / "a.nrrd")
+    assert "(give --frame-time)" in run("info", path).stdout
+    assert "--time-axis is 4" in refused("info", path, "--time-axis", 4)
+    warn("Give `frame_time_ms` or `reference_frame`.")
+    assert capsys.readouterr().err == "Warning: Give --frame-time or --reference-frame.\n"

@@ -119,7 +119,7 @@ def test_a_colour_sequence_as_slicer_saves_it(flat_loop, tmp_path, kind):
 def test_metaimage_without_a_spacing_needs_one(volume_loop, tmp_path):
     path = save_4d(volume_loop, tmp_path / "a.mha")
     path.write_bytes(path.read_bytes().replace(b"ElementSpacing", b"Remark"))
-    with pytest.raises(InputError, match="--spacing"):
+    with pytest.raises(InputError, match="`spacing`"):
         read_views(path)
 
 
@@ -127,7 +127,7 @@ def test_a_bare_array_needs_its_spacing_and_time_axis(volume_loop, tmp_path):
     path, array = tmp_path / "a.nrrd", np.moveaxis(volume_loop.voxels, 0, 3)
     header = "NRRD0004\ntype: unsigned char\ndimension: 4\nsizes: 6 30 18 7\nencoding: gzip\n\n"
     path.write_bytes(header.encode() + gzip.compress(array.tobytes()))
-    with pytest.raises(InputError, match=r"does not state its spacing.*--spacing"):
+    with pytest.raises(InputError, match=r"does not state its spacing.*`spacing`"):
         read_views(path)
     expected = replace(volume_loop, grid=Grid(volume_loop.grid.size, (0.5, 0.5, 0.5)))
     assert_same(read_views(path, spacing=0.5, time_axis=0, frame_time_ms=40), [expected])
@@ -137,7 +137,7 @@ def test_a_bare_array_needs_its_spacing_and_time_axis(volume_loop, tmp_path):
 def test_a_2d_loop_with_time_on_the_third_axis(flat_loop, tmp_path, suffix):
     path = tmp_path / f"loop.{suffix}"
     sitk.WriteImage(to_image(flat_loop.voxels[:, 0], Grid((30, 18, 6), flat_loop.grid.spacing)), str(path))
-    with pytest.raises(InputError, match=r"loop.*one frame only.*--time-axis 2"):
+    with pytest.raises(InputError, match=r"loop.*one frame only.*`time_axis` 2"):
         read_views(path)
     assert_same(read_views(path, time_axis=2, frame_time_ms=40), [flat_loop])
 
@@ -153,7 +153,7 @@ def test_a_file_a_frame_is_in_the_order_of_its_numbers(volume_loop, tmp_path, su
 
 def test_a_picture_a_frame_needs_its_spacing(flat_loop, tmp_path):
     save_frames(flat_loop, tmp_path, "{}.png", range(6))
-    with pytest.raises(InputError, match="--spacing"):
+    with pytest.raises(InputError, match="`spacing`"):
         read_views(tmp_path)
     assert_same(read_views(tmp_path, spacing=(0.3, 0.45), frame_time_ms=40), [flat_loop])
 
@@ -174,7 +174,7 @@ def test_numbered_slices_are_not_frames(volume_loop, tmp_path):
     "options", [{"spacing": 0}, {"spacing": (1, 1, 1, 1)}, {"frame_time_ms": np.nan}, {"time_axis": 4}]
 )
 def test_bad_options_are_named(volume_loop, tmp_path, options):
-    with pytest.raises(InputError, match=r"^--(spacing|frame-time|time-axis) is"):
+    with pytest.raises(InputError, match=r"^`(spacing|frame_time_ms|time_axis)` is"):
         read_views(save_4d(volume_loop, tmp_path / "a.nrrd"), **options)
 
 

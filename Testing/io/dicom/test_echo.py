@@ -80,7 +80,7 @@ def test_an_ecg_region_does_not_give_the_spacing(read, flat_loop):
 )
 def test_doubtful_spacing_must_be_given(read, flat_loop, regions, cause):
     dataset = change(echo_loop(flat_loop), SequenceOfUltrasoundRegions=regions)
-    with pytest.raises(InputError, match=f"IM_0001.*{cause}.*--spacing"):
+    with pytest.raises(InputError, match=f"IM_0001.*{cause}.*`spacing`"):
         read(dataset)
     assert_same(read(dataset, spacing=(0.3, 0.45)), [flat_loop])
 
@@ -158,8 +158,8 @@ def test_a_real_jpeg_loop(data):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("cine-no-geometry", "does not state its pixel spacing.*--spacing"),
-        ("echo-stale-calibration", "resized or cropped.*--spacing"),
+        ("cine-no-geometry", "does not state its pixel spacing.*`spacing`"),
+        ("echo-stale-calibration", "resized or cropped.*`spacing`"),
         ("philips-cartesian-truncated", "truncated.*4,892,160"),
     ],
 )

@@ -323,7 +323,7 @@ def test_one_file_of_a_series_is_refused_also_beside_other_views(series, tmp_pat
 
 
 def test_a_spacing_may_not_move_slices(series, tmp_path):
-    with pytest.raises(InputError, match="--spacing cannot apply"):
+    with pytest.raises(InputError, match="`spacing` cannot apply"):
         read_views(save_series(series[:2], tmp_path), spacing=1)
 
 
