@@ -82,6 +82,12 @@ def test_a_multivolume_gives_its_components_as_frames():
     assert only_view(node).times_ms is None
 
 
+def test_multiples_of_the_repetition_time_are_no_frame_times():
+    node = add_multivolume(replace(CINE, times_ms=np.arange(5) * 3.3))
+    node.SetAttribute("MultiVolume.FrameIdentifyingDICOMTagName", "Time")
+    assert only_view(node).times_ms is None
+
+
 def test_a_multivolume_loaded_as_a_sequence_keeps_its_trigger_times(scene):
     sequence, labelled = add_sequence(scene, volumes(), range(5), "", ""), add_multivolume(CINE)
     for name in labelled.GetAttributeNames():

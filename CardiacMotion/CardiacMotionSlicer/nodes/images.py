@@ -179,8 +179,8 @@ def _times(node: Node, count: int) -> np.ndarray | None:
     """From a MultiVolume's labels, which a sequence made by its importer keeps too, or from the index."""
     if labels := node.GetAttribute("MultiVolume.FrameLabels"):
         values, unit = labels.split(","), node.GetAttribute("MultiVolume.FrameIdentifyingDICOMTagUnits")
-        # Its other labels in ms, such as the acquisition time, are the clock's and not the heart's.
-        timed = node.GetAttribute("MultiVolume.FrameIdentifyingDICOMTagName") in ("TriggerTime", "Time")
+        # Its other labels in ms are not the heart's: "Time" only counts repetition times.
+        timed = node.GetAttribute("MultiVolume.FrameIdentifyingDICOMTagName") == "TriggerTime"
     elif node.IsA("vtkMRMLSequenceNode"):
         values, unit = [node.GetNthIndexValue(item) for item in range(count)], node.GetIndexUnit()
         timed = node.GetIndexType() == node.NumericIndex and (
