@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20...3.28 FATAL_ERROR)
 
 project(CardiacMotion)
 
+set(EXTENSION_HOMEPAGE "")  # The Extension Wizard opens no project that does not set it.
 set(EXTENSION_CATEGORY "Cardiac")
 set(EXTENSION_CONTRIBUTORS "The CardiacMotion developers")
 set(EXTENSION_DESCRIPTION "Heart wall motion, strain and twist, by speckle tracking in 3D and 2D echo and by multi-view registration of tagged or cine MRI. For research use only.")
