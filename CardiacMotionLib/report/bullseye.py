@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 _INSERTION_DEG = 120  # anticlockwise from the right: where the anterior segments meet the septal ones
 _RADII = (1.0, 0.74, 0.48, 0.2, 0.0)
 _RINGS = tuple(Sector(name, level, -30 - 180, 360) for level, name in enumerate(LEVELS))
+_SIZE_IN = (3.2, 3.6)
+_REACH = 1.17  # of the axes, in radii: room for the sides' names
+_TITLED_BOX = (0, 0.1, 1, 0.82)  # the disc's left, bottom, width and height, as shares of the figure
 _SIDES = {"Anterior": 90, "Septal": 180, "Inferior": 270, "Lateral": 0}
 
 
@@ -32,8 +35,25 @@ def bullseye(measured: Measurements, component: str, *, titled: bool = True) -> 
             f"{MEASURE_NAMES[options.measure]}, {layer}, end-systole (frame {measured.phases.end_systole})"
         )
         figure.text(0.5, 1.0, f"{component.capitalize()} strain\n{details}", ha="center", va="top", size=8)
-        figure.axes[0].set_position((0, 0.1, 1, 0.82))
+        figure.axes[0].set_position(_TITLED_BOX)
     return figure
+
+
+def segment_at(across: float, down: float) -> int | None:
+    """The number of the segment at a place on a titled bull's-eye; None beside the disc.
+
+    The place is in shares of the picture's width and height, from its top left corner.
+    """
+    left, bottom, width, height = _TITLED_BOX
+    offset_in = np.multiply((across - left - width / 2, 1 - down - bottom - height / 2), _SIZE_IN)
+    radius_in = np.multiply((width, height), _SIZE_IN).min() / (2 * _REACH)
+    place = complex(*offset_in) / radius_in
+    degrees = np.angle(place, deg=True) - _INSERTION_DEG
+    for segment, sector in enumerate(SECTORS, 1):
+        outer, inner = _RADII[sector.level : sector.level + 2]
+        if inner <= abs(place) < outer and (degrees - sector.start_deg) % 360 < sector.width_deg:
+            return segment
+    return None
 
 
 def quality_bullseye(measured: Measurements) -> "Figure":
@@ -52,8 +72,8 @@ def _disc(sectors: Sequence[Sector], values: np.ndarray, fills: np.ndarray, deci
     from matplotlib.figure import Figure
     from matplotlib.patches import Wedge
 
-    figure = Figure(figsize=(3.2, 3.6))
-    axes = figure.add_axes((0, 0.11, 1, 0.89), xlim=(-1.17, 1.17), ylim=(-1.17, 1.17), aspect=1)
+    figure = Figure(figsize=_SIZE_IN)
+    axes = figure.add_axes((0, 0.11, 1, 0.89), xlim=(-_REACH, _REACH), ylim=(-_REACH, _REACH), aspect=1)
     axes.set_axis_off()
     for sector, value, fill in zip(sectors, values, fills, strict=True):
         outer, inner = _RADII[sector.level : sector.level + 2]
