@@ -6,6 +6,8 @@ from typing import Any
 
 import qt
 import slicer
+from slicer.i18n import tr as _
+from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModule,
     ScriptedLoadableModuleLogic,
@@ -22,26 +24,47 @@ if str(_ROOT) not in sys.path:
 from CardiacMotionSlicer.choices import METHODS  # noqa: E402
 from CardiacMotionSlicer.logic import MotionLogic  # noqa: E402
 from CardiacMotionSlicer.nodes.sequences import browserOf  # noqa: E402
+from CardiacMotionSlicer.panel.dicom import CinePlugin  # noqa: E402
 from CardiacMotionSlicer.selftest import checkAgainstPhantom  # noqa: E402
+from CardiacMotionSlicer.watching import FrameWatcher  # noqa: E402
+
+from CardiacMotionLib.model.errors import InputError  # noqa: E402
 
 _RESOURCES = _ROOT / "Resources"
+
+frameWatcher = FrameWatcher()
 
 
 class CardiacMotion(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        parent.title = "Cardiac Motion"
-        parent.categories = ["Cardiac"]
-        parent.dependencies = ["Colors", "Markups", "Models", "Plots", "Segmentations", "Sequences", "Tables"]
+        parent.title = _("Cardiac Motion")
+        parent.categories = [translate("qSlicerAbstractCoreModule", "Cardiac")]
+        parent.dependencies = [
+            "Colors",
+            "DICOM",
+            "Markups",
+            "Models",
+            "Plots",
+            "SegmentEditor",
+            "Segmentations",
+            "Sequences",
+            "Tables",
+        ]
         parent.contributors = ["The CardiacMotion developers"]
-        parent.helpText = (
+        parent.helpText = _(
             "Measures how the heart wall moves, by speckle tracking in echo or by registering the views of"
             " tagged or cine MRI, and gives trajectories, strain, twist and volumes. To try it, load a"
             " phantom and click Apply."
         )
-        parent.acknowledgementText = "For research use only. Not a medical device."
+        parent.acknowledgementText = _("For research use only. Not a medical device.")
         parent.icon = qt.QIcon(self.resourcePath("Icons/CardiacMotion.png"))
         slicer.app.connect("startupCompleted()", self.registerSampleData)
+        # A wall may be painted before this module's panel is first opened.
+        slicer.app.connect("startupCompleted()", frameWatcher.start)
+        # Whichever plugin Slicer finds first makes the list.
+        slicer.modules.dicomPlugins = getattr(slicer.modules, "dicomPlugins", {})
+        slicer.modules.dicomPlugins["CardiacMotionPlugin"] = CinePlugin
 
     def resourcePath(self, filename: str) -> str:
         return str(_RESOURCES / filename)
@@ -71,7 +94,12 @@ class CardiacMotionLogic(MotionLogic, ScriptedLoadableModuleLogic):
         from slicer import packaging
 
         requirements = packaging.load_requirements(str(_RESOURCES / "requirements.txt"))
-        packaging.pip_ensure(requirements, requester="Cardiac Motion")
+        try:
+            packaging.pip_ensure(requirements, requester=_("Cardiac Motion"), skip_in_testing=False)
+        except RuntimeError as declined:
+            raise InputError(
+                _("Some Python packages are missing. Try again, and allow their installation.")
+            ) from declined
 
 
 class CardiacMotionWidget(ScriptedLoadableModuleWidget):
@@ -79,6 +107,7 @@ class CardiacMotionWidget(ScriptedLoadableModuleWidget):
         from CardiacMotionSlicer.panel.panel import Panel
 
         super().setup()
+        frameWatcher.start()  # start-up is over if the module was added or reloaded later
         self.logic = CardiacMotionLogic()
         self.panel = Panel(self.layout, self.logic)
 
@@ -95,6 +124,7 @@ class CardiacMotionWidget(ScriptedLoadableModuleWidget):
         return str(_RESOURCES / filename)
 
     def onReload(self) -> None:
+        frameWatcher.stop()
         # Slicer reloads only this file.
         for name in [
             name for name in sys.modules if name.startswith(("CardiacMotionLib", "CardiacMotionSlicer"))

@@ -8,10 +8,12 @@ from typing import Any
 import slicer
 
 from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.points import Points
 from CardiacMotionLib.model.settings import Settings
 from CardiacMotionLib.multiview.settings import MultiviewSettings
 from CardiacMotionLib.speckle.settings import SpeckleSettings
 
+from .nodes.points import landmarksAmong, placed, pointsOf
 from .nodes.scene import Node, references
 
 _MODULE = "CardiacMotion"
@@ -20,14 +22,13 @@ _MODULE = "CardiacMotion"
 @dataclass(frozen=True)
 class Method:
     title: str
-    images: str
     phantom: str
     settings: type[Settings]
 
 
 METHODS = {
-    "speckle": Method("Speckle tracking", "Echo", "Echo phantom", SpeckleSettings),
-    "multiview": Method("Registration", "MRI", "Tagged MRI phantom", MultiviewSettings),
+    "speckle": Method("Speckle tracking", "Echo phantom", SpeckleSettings),
+    "multiview": Method("Registration", "Tagged MRI phantom", MultiviewSettings),
 }
 """By `Motion.method`."""
 
@@ -77,13 +78,36 @@ class Choices:
             self["segment"] = None
         self.node.Modified()
 
-    def useImages(self, views: Sequence[Node]) -> None:
+    def useImages(self, views: Sequence[Node], method: str) -> None:
         """Chooses another study's images, to which the frames and what was drawn so far do not apply."""
         if self.allChosen(VIEWS):
+            self.hideDrawn()
             for role in DRAWN:
                 self.choose(role)
         self["referenceFrame"] = self["firstFrame"] = self["lastFrame"] = None
+        self["method"] = method
         self.choose(VIEWS, *views)
+
+    def hideDrawn(self) -> None:
+        for node in filter(None, map(self.chosen, DRAWN)):
+            node.SetDisplayVisibility(False)
+
+    def placedPoints(self, role: str) -> Node | None:
+        """The list in that role, if any of its points is placed."""
+        node = self.chosen(role)
+        return node if node and placed(node) else None
+
+    @property
+    def landmarkLists(self) -> list[Node]:
+        """The wall's clicks hold the apex and the base too, so that those are clicked once."""
+        return list(filter(None, map(self.placedPoints, (WALL_POINTS, LANDMARKS))))
+
+    @property
+    def landmarks(self) -> Points | None:
+        clicks, own = self.placedPoints(WALL_POINTS), self.placedPoints(LANDMARKS)
+        if not clicks:
+            return own and pointsOf(own)  # as they are, so that wrong labels get their message
+        return landmarksAmong(self.landmarkLists) or None
 
     @property
     def method(self) -> str:

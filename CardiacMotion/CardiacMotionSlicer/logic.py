@@ -5,7 +5,7 @@ Slicer imports this file at start-up, so what needs SciPy or more is imported wh
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +14,16 @@ from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.progress import Progress, silent
 
 from . import viewing
-from .choices import LANDMARKS, MASK, METHODS, POINTS, Choices
-from .nodes.images import frameOnScreen, imageNode, shownVolumes, viewsOf
+from .choices import LANDMARKS, MASK, METHODS, POINTS, RESULT, Choices
+from .errors import consoleErrors
+from .nodes.drawn import framesOf, notedFrames, noteFrames
+from .nodes.images import imageNode, shownVolumes
 from .nodes.masks import addMask
 from .nodes.points import addPoints, pointsOf
-from .nodes.scene import Node, allOrNothing, notedFrame, noteFrame
-from .nodes.sequences import addViews, ensureBrowser
+from .nodes.scene import Node
+from .nodes.sequences import ensureBrowser
 from .result.result import MotionResult
+from .studies import addStudy, methodFor
 
 if TYPE_CHECKING:
     from CardiacMotionLib.mechanics.measurements import Measurements
@@ -54,6 +57,7 @@ class MotionLogic:
     def ensurePackages(self) -> None:
         """Called before any work that needs a package that desktop Slicer does not bundle."""
 
+    @consoleErrors()
     def loadImages(
         self,
         *paths: str | Path,
@@ -61,14 +65,20 @@ class MotionLogic:
         frameTimeMs: float | None = None,
         timeAxis: int | None = None,
     ) -> list[Node]:
-        """Reads files or DICOM folders as the command line does, and shows them. A sequence for each view."""
+        """Reads files or DICOM folders as the command line does, and uses them. A sequence for each view."""
         from CardiacMotionLib.io.views import read_views
 
         cines = read_views(*paths, spacing=spacing, frame_time_ms=frameTimeMs, time_axis=timeAxis)
-        with allOrNothing():
-            views = addViews(cines, [PurePath(cine.name).name for cine in cines])
-        self.showImages(views)
+        views = addStudy(cines, "/".join(Path(paths[0]).absolute().parts[-2:]))
+        self.useImages(views)
         return views
+
+    def useImages(self, images: Sequence[Node], around: np.ndarray | None = None) -> None:
+        """Turns the views and the panel to another study, and takes the last one's result off the screen."""
+        nodes = list(map(imageNode, images))
+        _chooseImages(nodes)
+        self.hideResults()
+        self.showImages(nodes, around)
 
     def showImages(self, images: Sequence[Node], around: np.ndarray | None = None) -> None:
         """In the slice views, closing in on the LPS positions `around`."""
@@ -86,35 +96,41 @@ class MotionLogic:
             raise InputError(f"There is no phantom for {method!r}; choose one of {', '.join(METHODS)}.")
         truth = (echo_phantom if method == "speckle" else tagged_phantom)(**shape)
         name = METHODS[method].phantom
-        names = [f"{name} {n}" for n in range(1, len(truth.views) + 1)] if truth.views[1:] else [name]
         drawn = {
             MASK: addMask(truth.mask, f"{name} wall"),
             POINTS: addPoints(truth.points, f"{name} points"),
             LANDMARKS: addPoints(truth.landmarks, f"{name} landmarks"),
         }
-        views, choices = addViews(truth.views, names), Choices()
-        choices["method"] = method
-        choices.useImages(views)
+        views = addStudy(truth.views, name, name)
+        self.useImages(views, truth.mask.probes)
         for role, node in drawn.items():
-            noteFrame(node, 0)
-            choices.choose(role, node)
-        self.showImages(views, truth.mask.probes)
+            noteFrames(node, [0])
+            Choices().choose(role, node)
         viewing.aimCameras(truth.mask.probes)
         return PhantomNodes(views, drawn[MASK], drawn[POINTS], drawn[LANDMARKS], truth)
 
-    def buildWall(self, images: Node, points: Node, *, thicknessMm: float | None = None) -> Node:
-        """A new segmentation, fitted to points labelled apex and base and a dozen on the endocardium."""
-        from CardiacMotionLib.mechanics.clicks import fit_wall, grid_for_wall
+    @consoleErrors()
+    def buildWall(
+        self,
+        images: Sequence[Node] | Node,
+        points: Node,
+        *,
+        landmarks: Node | None = None,
+        thicknessMm: float | None = None,
+    ) -> Node:
+        """A new segmentation, fitted to points labelled apex and base and a dozen on the endocardium.
 
-        images = imageNode(images)
-        thickness = {} if thicknessMm is None else {"thickness_mm": thicknessMm}
-        clicks = pointsOf(points)
-        grid = grid_for_wall([view.grid for view in viewsOf(images)], clicks)
-        wall = addMask(fit_wall(clicks, grid, **thickness), "Wall")
-        noted = notedFrame(points)
-        noteFrame(wall, frameOnScreen(images) if noted is None else noted)
+        The apex and the base may be in `landmarks` instead.
+        """
+        from .walls import clicksOf, fitWall
+
+        nodes = list(map(imageNode, images if isinstance(images, Sequence) else [images]))
+        wall = addMask(fitWall(nodes, clicksOf(points, landmarks), thicknessMm), "Wall")
+        if notedFrames(points):
+            noteFrames(wall, framesOf(filter(None, (points, landmarks))))
         return wall
 
+    @consoleErrors()
     def trackSpeckles(
         self,
         images: Node,
@@ -127,11 +143,13 @@ class MotionLogic:
         """Follows points, a mask or both through an echo loop: a sequence, its proxy or a MultiVolume.
 
         The options are `segment` (an ID, a name, a label value, several of those, or "all"; by default the
-        only one or the myocardium), `referenceFrame` (by default the one on screen), `frames` and `settings`.
+        only one or the myocardium), `referenceFrame` (by default the one drawn on if that is known, or else
+        the one on screen), `frames` and `settings`.
         """
         run = self.prepare("speckle", [images], mask=mask, points=points, **options)
         return self.finish(run, run.task.run(progress))
 
+    @consoleErrors()
     def registerViews(
         self,
         views: Sequence[Node] | Node,
@@ -164,6 +182,7 @@ class MotionLogic:
             setStrain(result, outcome.strain)
         return result
 
+    @consoleErrors()
     def measureStrain(
         self, result: MotionResult, *, component: str | None = None, **options: Any
     ) -> "Measurements":
@@ -193,19 +212,26 @@ class MotionLogic:
 
     def showResult(self, result: MotionResult) -> None:
         """Hides the other results, and turns the views to this one unless they show its images already."""
+        if set(result.images).isdisjoint(Choices().views):
+            _chooseImages(result.images)  # or another study's landmarks could measure it again
         for each in self.results():
-            for part in each.parts():
-                if part.IsA("vtkMRMLModelNode") or part.IsA("vtkMRMLMarkupsNode"):
-                    part.SetDisplayVisibility(each == result)
+            each.setVisible(each == result)
+        Choices().choose(RESULT, result.node)
         around = np.array(result.facts["bounds_lps_mm"])
         volumes = shownVolumes(result.views)
         if not viewing.showsAny(volumes[:1]) or result.parts("motion.view."):
             viewing.showVolumes(volumes, around)
         viewing.aimCameras(around)
 
+    def hideResults(self) -> None:
+        for result in self.results():
+            result.setVisible(False)
+        Choices().choose(RESULT)
+
     def removeResult(self, result: MotionResult) -> None:
         result.remove()
 
+    @consoleErrors()
     def exportResult(self, result: MotionResult, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes the command line's folder; if the result is measured, with `strain`'s files."""
         self.ensurePackages()
@@ -219,6 +245,7 @@ class MotionLogic:
             if result.summary:
                 write_measurements(draft, measure(motion, **result.options), previews)
 
+    @consoleErrors()
     def loadResult(self, folder: str | Path, images: Sequence[Node] | None = None) -> MotionResult:
         """Loads a result folder. It plays with the `images` it was made from, or with its previews."""
         self.ensurePackages()
@@ -242,3 +269,8 @@ class MotionLogic:
         if strain:
             setStrain(result, strain)
         return result
+
+
+def _chooseImages(nodes: Sequence[Node]) -> None:
+    choices = Choices()
+    choices.useImages(nodes, methodFor(nodes) if nodes else choices.method)

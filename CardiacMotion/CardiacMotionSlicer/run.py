@@ -14,10 +14,11 @@ from CardiacMotionLib.model.settings import Settings
 from CardiacMotionLib.model.timing import align_views
 
 from .choices import METHODS
+from .nodes.drawn import describeFrames, framesOf
 from .nodes.images import frameOnScreen, imageNode, playsInTime, viewsOf
 from .nodes.masks import maskOf
 from .nodes.points import pointsOf
-from .nodes.scene import Node, allOrNothing, nameOf, noteFrame
+from .nodes.scene import Node, allOrNothing, nameOf
 from .nodes.sequences import browserOf, goToFrame, sequenceOf
 from .result.motion import addMotion
 from .result.playing import playCopies
@@ -51,11 +52,11 @@ class Run:
         self._images = Images(images, wall)
         self._drawn = [node for node in (mask, points) if node]
         self.inputs = [*self._images.nodes, *self._drawn]
-        self.referenceFrame = self._images.frameOnScreen() if referenceFrame is None else referenceFrame
+        self.referenceFrame = self._drawnFrame() if referenceFrame is None else referenceFrame
         for node in self._drawn:
             if sequenceOf(node) is not node and self.referenceFrame != self._images.frameOnScreen():
                 raise InputError(
-                    f"{nameOf(node)} changes with the frame. Go to frame {referenceFrame} first."
+                    f"{nameOf(node)} changes with the frame. Go to frame {self.referenceFrame} first."
                 )
         if method == "speckle" and len(self._images.views) > 1:
             raise InputError(f"{self._images.views[0].name} holds several views. For MRI, use registration.")
@@ -64,10 +65,14 @@ class Run:
         self.task = Task(self._images.views, settings or kind(), tracking, measuring)
 
     def publish(self, outcome: Outcome) -> MotionResult:
-        result = publish(outcome.motion, outcome.packed, self._images)
-        for node in self._drawn:
-            noteFrame(node, self.referenceFrame)
-        return result
+        return publish(outcome.motion, outcome.packed, self._images)
+
+    def _drawnFrame(self) -> int:
+        """The frame that is known to have been drawn on, or else the one on screen."""
+        frames = framesOf(self._drawn)
+        if len(frames) > 1:
+            raise InputError(f"{describeFrames(self._drawn)} Say which counts, with `reference_frame`.")
+        return frames.pop() if frames else self._images.frameOnScreen()
 
 
 class Images:
@@ -82,6 +87,10 @@ class Images:
     @property
     def first(self) -> Cine:
         return self._used[0][1]
+
+    @property
+    def usedNodes(self) -> list[Node]:
+        return list(dict.fromkeys(node for node, _ in self._used))
 
     def frameOnScreen(self) -> int:
         node = self._used[0][0]
@@ -117,7 +126,7 @@ def publish(motion: Motion, packed: bytes, images: Images | Sequence[Cine]) -> M
         else:
             views, firstItem = playCopies(result, images, None), 0
             goToFrame(views[0], motion.row(motion.reference_frame))
-        result.playWith(views)
+        result.playWith(views, images.usedNodes if isinstance(images, Images) else [])
         addMotion(result, motion, views[0], firstItem)
         tissue = tissue_samples(motion, 500)
         result.note(bounds_lps_mm=[tissue.min(axis=0).tolist(), tissue.max(axis=0).tolist()])

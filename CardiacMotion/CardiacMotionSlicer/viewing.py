@@ -9,12 +9,14 @@ from slicer.util import vtkMatrixFromArray
 from CardiacMotionLib.model.grid import Grid
 
 from .nodes.geometry import FLIP, gridOfVolume, toWorld
+from .nodes.images import imagesBehind
 from .nodes.scene import Node, nodesOf
 
 _SLICE_VIEWS = ("Red", "Green", "Yellow")
 _SLICE_MARGIN = 1.25
 _CAMERA_DISTANCE = 3.0  # times the size of what it looks at
 _PARALLEL_COSINE = 0.99
+_FINE_SLICE_MM = 3.0  # thicker slices blur when they are cut at an angle
 
 
 def showVolumes(volumes: Sequence[Node], around: np.ndarray | None = None) -> None:
@@ -40,6 +42,40 @@ def showVolumes(volumes: Sequence[Node], around: np.ndarray | None = None) -> No
 def showsAny(volumes: Sequence[Node]) -> bool:
     backgrounds = {layers.GetBackgroundVolumeID() for layers in nodesOf("vtkMRMLSliceCompositeNode")}
     return any(volume.GetID() in backgrounds for volume in volumes)
+
+
+def shownImages() -> list[Node]:
+    """The sequences and MultiVolumes in the slice views, the red view's first."""
+    scene = slicer.mrmlScene
+    layers = filter(
+        None, (scene.GetSingletonNode(name, "vtkMRMLSliceCompositeNode") for name in _SLICE_VIEWS)
+    )
+    volumeIds = filter(None, (each.GetBackgroundVolumeID() for each in layers))
+    return imagesBehind(map(scene.GetNodeByID, volumeIds))
+
+
+def showPlace(volumes: Sequence[Node], position: np.ndarray, longAxis: np.ndarray) -> None:
+    """Centres the red view on an LPS position.
+
+    It shows the acquired slice that passes nearest, or cuts a volume of fine voxels across `longAxis`.
+    """
+    view = slicer.mrmlScene.GetSingletonNode(_SLICE_VIEWS[0], "vtkMRMLSliceNode")
+    layers = slicer.mrmlScene.GetSingletonNode(_SLICE_VIEWS[0], "vtkMRMLSliceCompositeNode")
+    grids = {volume: gridOfVolume(volume, toWorld(volume)) for volume in volumes if volume.GetImageData()}
+    if not (view and layers and grids):
+        return
+    misses = {
+        volume: abs((_nearestVoxel(grid, position) - position) @ grid.normal)
+        for volume, grid in grids.items()
+    }
+    volume = min(misses, key=misses.__getitem__)
+    grid = grids[volume]
+    layers.SetBackgroundVolumeID(volume.GetID())
+    axes = grid.direction
+    if not grid.is_plane and grid.spacing[2] < _FINE_SLICE_MM and longAxis.any():
+        axes = np.linalg.svd(longAxis[None])[2][::-1].T  # the last column is the long axis
+    _turn(view, axes, 2)
+    view.JumpSliceByCentering(*FLIP * _nearestVoxel(grid, position))
 
 
 def aimCameras(around: np.ndarray) -> None:
@@ -73,14 +109,21 @@ def _extent(positions: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _aimSlice(view: Node, grid: Grid, normalAxis: int, around: np.ndarray | None) -> None:
-    axes = np.eye(4)
-    axes[:3, :3] = FLIP[:, None] * grid.direction
-    view.SetOrientationToDefault()
-    view.RotateToAxes(vtkMatrixFromArray(axes), normalAxis)
+    _turn(view, grid.direction, normalAxis)
     centre, size = _extent(grid.corners() if around is None else around)
-    index = np.clip(np.rint(grid.lps_to_index(FLIP * centre)), 0, np.array(grid.size) - 1)
     width, height, depth = view.GetFieldOfView()
     scale = size * (1 if around is None else _SLICE_MARGIN) / min(width, height)
-    view.SetSliceOrigin(0, 0, 0)
     view.SetFieldOfView(width * scale, height * scale, depth)
-    view.JumpSliceByCentering(*FLIP * grid.index_to_lps(index))
+    view.JumpSliceByCentering(*FLIP * _nearestVoxel(grid, FLIP * centre))
+
+
+def _turn(view: Node, lpsAxes: np.ndarray, normalAxis: int) -> None:
+    axes = np.eye(4)
+    axes[:3, :3] = FLIP[:, None] * lpsAxes
+    view.SetOrientationToDefault()
+    view.RotateToAxes(vtkMatrixFromArray(axes), normalAxis)
+    view.SetSliceOrigin(0, 0, 0)
+
+
+def _nearestVoxel(grid: Grid, position: np.ndarray) -> np.ndarray:
+    return grid.index_to_lps(np.clip(np.rint(grid.lps_to_index(position)), 0, np.array(grid.size) - 1))

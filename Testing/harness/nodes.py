@@ -56,3 +56,24 @@ def add_parent(*nodes):
 
 def moved(lps):
     return FLIP * (_TURN_RAS.apply(FLIP * lps) + _SHIFT_RAS)
+
+
+def open_segment_editor(segmentation, volume):
+    """The node in which the Segment Editor keeps what it edits."""
+    editor = slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode")
+    if not editor:
+        editor = slicer.vtkMRMLSegmentEditorNode()
+        editor.SetSingletonTag("SegmentEditor")
+        editor = slicer.mrmlScene.AddNode(editor)
+    editor.SetAndObserveSegmentationNode(segmentation)
+    editor.SetAndObserveSourceVolumeNode(volume)
+    return editor
+
+
+def paint(segmentation, mask):
+    """Adds to the first segment by the call that ends each stroke of the Segment Editor."""
+    stroke = imageOf(mask.voxels.view(np.uint8), slicer.vtkOrientedImageData)
+    stroke.SetImageToWorldMatrix(ijkToRas(mask.grid))
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    segment = segmentation.GetSegmentation().GetNthSegmentID(0)
+    assert logic.SetBinaryLabelmapToSegment(stroke, segmentation, segment, logic.MODE_MERGE_MAX)

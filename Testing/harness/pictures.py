@@ -11,9 +11,11 @@ sys.path.append(str(Path(__file__).parents[2] / "CardiacMotion"))
 
 import numpy as np
 import pytest
-from CardiacMotionSlicer.choices import POINTS, Choices
+from CardiacMotionSlicer.choices import LANDMARKS, POINTS, Choices
 from CardiacMotionSlicer.nodes.geometry import FLIP
+from CardiacMotionSlicer.nodes.scene import nodesOf
 from PIL import Image, ImageDraw
+from PySide6.QtCore import QPoint
 
 from CardiacMotionLib.phantom import Heart
 
@@ -38,14 +40,11 @@ def draw_icon(size=128, fine=4):
     icon.resize((size, size), Image.LANCZOS).save(_ICONS / "CardiacMotion.png")
 
 
-def grab_panel(desktop, sections):
-    """Only those sections."""
-    desktop.window.setFixedWidth(_PANEL_WIDTH)
-    desktop.settle()
-    desktop.window.setFixedHeight(desktop.window.heightForWidth(_PANEL_WIDTH) + 40)
-    desktop.settle()
-    top, bottom = desktop[sections[0]].geometry().top(), desktop[sections[1]].geometry().bottom()
-    return Image.fromqpixmap(desktop.window.grab()).crop((0, top - 6, _PANEL_WIDTH, bottom + 6))
+def grab_panel(desktop, last):
+    """From its top down to the control named `last`."""
+    desktop.fit_window(_PANEL_WIDTH)
+    bottom = desktop[last].mapTo(desktop.window, QPoint(0, desktop[last].height())).y()
+    return Image.fromqpixmap(desktop.window.grab()).crop((0, 0, _PANEL_WIDTH, bottom + 4))
 
 
 def side_by_side(pictures, path):
@@ -71,12 +70,11 @@ def photograph(desktop, method, suffix):
     desktop.click(f"phantom.{method}")
     thumbnail = views[method == "speckle"].picture()
     Image.fromarray(thumbnail).resize((160, 160), Image.LANCZOS).save(_ICONS / f"{method}.png", optimize=True)
-    inputs = grab_panel(desktop, ("Images", "apply"))
+    inputs = grab_panel(desktop, "apply")
     if method == "multiview":
         Choices().chosen(POINTS).SetDisplayVisibility(False)
         desktop.choose("Points", "None")
-    desktop.click("apply")
-    desktop.wait_until(lambda: not desktop["cancel"].isEnabled())
+    desktop.apply()
     (result,) = desktop.widget.logic.results()
     result.browser.SetSelectedItemNumber(result.summary["end_systolic_frame"] - 2)
     camera = views[2].renderer.GetActiveCamera()
@@ -86,9 +84,37 @@ def photograph(desktop, method, suffix):
     camera.SetWindowCenter(0.35, 0.2)  # clear of the legend
     views[2].renderer.ResetCameraClippingRange()
     if not suffix:
-        side_by_side([inputs, grab_panel(desktop, ("Results", "Results"))], _PICTURES / "panel.png")
+        side_by_side([inputs, grab_panel(desktop, "resultStep")], _PICTURES / "panel.png")
     side_by_side(
         [Image.fromarray(np.array(view.picture())) for view in views], _PICTURES / f"views{suffix}.png"
+    )
+    for view in views:
+        view.close()
+
+
+def photograph_clicks(desktop):
+    """The wall's preview on the tagged phantom."""
+    close_scene()
+    planes = (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal"))
+    views = [SliceView(name, orientation, _VIEW) for name, orientation in planes]
+    phantom = desktop.widget.logic.loadPhantom("multiview")
+    Choices().hideDrawn()
+    Choices().choose(POINTS)
+    Choices().choose(LANDMARKS)
+    desktop.click("clickWall")
+    apex, base, insertion = FLIP * phantom.truth.landmarks.positions
+    views[1].click_in_plane(apex)
+    views[1].click_in_plane(base)
+    views[0].click_in_plane(insertion)
+    for view in views[1:]:
+        for height in (0.15, 0.5, 0.8):
+            ring = FLIP * phantom.truth.heart.surface(0.0, np.full(180, height), np.arange(180) * 2.0)
+            for half in np.split(np.roll(ring, 45 - view.distance(ring).argmin(), axis=0), 2):
+                view.click_in_plane(half[view.distance(half).argmin()])
+    desktop.click("clickWall")
+    desktop.wait_until(lambda: any("preview" in node.GetName() for node in nodesOf("vtkMRMLModelNode")))
+    side_by_side(
+        [Image.fromarray(np.array(view.picture())) for view in views], _PICTURES / "views-clicks.png"
     )
     for view in views:
         view.close()
@@ -101,5 +127,6 @@ if __name__ == "__main__":
         desktop.open_panel()
         photograph(desktop, "speckle", "")
         photograph(desktop, "multiview", "-mri")
+        photograph_clicks(desktop)
         desktop.close()
         assert not desktop.errors, desktop.errors

@@ -1,6 +1,6 @@
 """Slicer's `qt` module, on PySide6. It may refuse what PythonQt accepts, never the reverse.
 
-Only the names that docs/contributing.md lists as checked exist. What PythonQt would merely print, such as a
+Only the names that checked.md lists exist. What PythonQt would merely print, such as a
 misspelt signal or an exception in a slot, raises here or is kept in `slot_errors`.
 """
 
@@ -8,13 +8,15 @@ import enum
 import inspect
 import os
 import re
+import warnings
+import weakref
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from PySide6 import QtCore, QtGui, QtWidgets
 
-_PAGE = Path(__file__).parents[2] / "docs" / "contributing.md"
+_PAGE = Path(__file__).with_name("checked.md")
 _PROPERTY_TYPES = {"bool": bool, "int": int, "double": (int, float), "QString": str}
 
 slot_errors = []
@@ -22,8 +24,7 @@ slot_errors = []
 
 @cache
 def checked_names():
-    section = _PAGE.read_text(encoding="utf-8").partition("## What the harness stands in for")[2]
-    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", section.partition("\n## ")[0]))))
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", _PAGE.read_text(encoding="utf-8")))))
 
 
 def require_checked(name):
@@ -140,10 +141,35 @@ class Wrapper:
         return meta.property(meta.indexOfProperty(name)) if meta.indexOfProperty(name) >= 0 else None
 
 
+class QObject(Wrapper):
+    """The base of a Python class that filters events. Such a class does take new attributes."""
+
+    __setattr__ = object.__setattr__
+
+    def __init__(self):
+        super().__init__(_Filter(weakref.ref(self)))
+
+
+class _Filter(QtCore.QObject):
+    def __init__(self, owner):
+        super().__init__()
+        self._owner = owner
+
+    def eventFilter(self, watched, event):
+        try:
+            with warnings.catch_warnings(
+                action="ignore", category=DeprecationWarning
+            ):  # Qt 6 on Qt 5's names
+                return bool(self._owner()) and self._owner().eventFilter(wrap(watched), wrap(event))
+        except Exception as error:
+            slot_errors.append(error)
+            return False
+
+
 def _find(name):
     require_checked(name)
     return Callable(getattr(next(each for each in (QtCore, QtGui, QtWidgets) if hasattr(each, name)), name))
 
 
 qt = ModuleType("qt")
-qt.__getattr__ = _find
+qt.QObject, qt.__getattr__ = QObject, _find

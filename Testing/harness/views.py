@@ -5,6 +5,7 @@ import os
 import numpy as np
 import slicer
 from CardiacMotionSlicer.nodes.scene import nodesOf
+from slicer.util import arrayFromVTKMatrix
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import reference, vtkCommand
 from vtkmodules.vtkRenderingCore import (
@@ -87,23 +88,46 @@ class SliceView(_View):
         )
 
     def click(self, ras):
-        """Moves the slice to a position, and clicks there with the left mouse button."""
+        """Moves the slice to a position, and clicks there."""
         self.node.JumpSliceByCentering(*ras)
-        markups = self.managers.GetDisplayableManagerByClassName("vtkMRMLMarkupsDisplayableManager")
+        self.click_in_plane(ras)
+
+    def click_in_plane(self, ras):
+        """Clicks with the left button on the pixel that lies over a position."""
         for kind in (
             vtkCommand.MouseMoveEvent,
             vtkCommand.LeftButtonPressEvent,
             vtkCommand.LeftButtonReleaseEvent,
         ):
-            event = slicer.vtkMRMLInteractionEventData()
-            event.SetType(kind)
-            event.SetRenderer(self.renderer)
-            event.SetViewNode(self.node)
-            event.SetDisplayPosition([side // 2 for side in self.window.GetSize()])
-            event.SetWorldPosition(ras, True)
-            event.SetMouseMovedSinceButtonDown(False)
-            if markups.CanProcessInteractionEvent(event, reference(0.0)):
-                markups.ProcessInteractionEvent(event)
+            self._send(kind, ras)
+
+    def drag(self, start, end):
+        self._send(vtkCommand.MouseMoveEvent, start)
+        self._send(vtkCommand.LeftButtonPressEvent, start)
+        self._send(vtkCommand.MouseMoveEvent, end, moved=True)
+        self._send(vtkCommand.LeftButtonReleaseEvent, end, moved=True)
+
+    def distance(self, ras):
+        """Of positions from the slice, in millimetres."""
+        to_ras = arrayFromVTKMatrix(self.node.GetSliceToRAS())
+        return np.abs((ras - to_ras[:3, 3]) @ to_ras[:3, 2])
+
+    def _send(self, kind, ras, moved=False):
+        to_ras = arrayFromVTKMatrix(self.node.GetXYToRAS())
+        x, y = np.rint(np.linalg.solve(to_ras, (*ras, 1))[:2]).astype(int).tolist()
+        width, height = self.window.GetSize()
+        assert 0 <= x < width, "out of sight"
+        assert 0 <= y < height, "out of sight"
+        event = slicer.vtkMRMLInteractionEventData()
+        event.SetType(kind)
+        event.SetRenderer(self.renderer)
+        event.SetViewNode(self.node)
+        event.SetDisplayPosition((x, y))
+        event.SetWorldPosition((to_ras @ (x, y, 0, 1))[:3], True)
+        event.SetMouseMovedSinceButtonDown(moved)
+        markups = self.managers.GetDisplayableManagerByClassName("vtkMRMLMarkupsDisplayableManager")
+        if markups.CanProcessInteractionEvent(event, reference(0.0)):
+            markups.ProcessInteractionEvent(event)
 
     def picture(self):
         self._image.SetInputConnection(self.logic.GetImageDataConnection())

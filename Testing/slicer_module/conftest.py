@@ -3,6 +3,7 @@
 import sys
 import tempfile
 
+import numpy as np
 import pytest
 import slicer
 from CardiacMotionSlicer.logic import MotionLogic
@@ -13,16 +14,21 @@ from CardiacMotionSlicer.nodes.sequences import addViews
 from CardiacMotionLib.phantom import echo_phantom, tagged_phantom
 from Testing.harness.desktop import Desktop
 from Testing.harness.scene import close_scene, logged_problems
+from Testing.harness.views import SliceView
+from Testing.io.builders import echo_loop, save, stored
 
 
 @pytest.fixture(autouse=True)
-def scene():
+def scene(monkeypatch):
     """Empty at first. An error or a warning that VTK logs, which would fill a user's log, fails the test."""
     close_scene()
+    raised = []  # VTK only prints an exception in an observer
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: raised.append(error))
     with logged_problems() as problems:
         yield slicer.mrmlScene
         close_scene()
     assert not problems
+    assert not raised
 
 
 @pytest.fixture
@@ -50,6 +56,41 @@ def add():
         return views, *drawn, addPoints(phantom.landmarks, "landmarks")
 
     return add
+
+
+@pytest.fixture
+def slices():
+    """The red, green and yellow views."""
+    views = [SliceView(*each) for each in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal"))]
+    yield views
+    for view in views:
+        view.close()
+
+
+@pytest.fixture
+def layout(scene):
+    node = scene.AddNewNodeByClass("vtkMRMLLayoutNode")
+    for arrangement in ("FourUpPlot", "ConventionalPlot", "FourUpTable", "FourUpPlotTable"):
+        node.AddLayoutDescription(getattr(node, f"SlicerLayout{arrangement}View"), "<layout/>")
+    yield node
+    scene.RemoveNode(node)
+
+
+@pytest.fixture
+def measured(logic, add, tagged):
+    """A result with named segments, on screen."""
+    views, mask, _, landmarks = add(tagged)
+    result = logic.registerViews(views, mask=mask)
+    logic.measureStrain(result, landmarks=landmarks)
+    logic.showResult(result)
+    return result
+
+
+@pytest.fixture
+def echo_file(echo, tmp_path):
+    """A plane of the echo phantom as a DICOM loop."""
+    plane = stored(echo.views[0].planes()[30], np.uint8, 255)
+    return save(echo_loop(plane), tmp_path / "echo" / "loop.dcm")
 
 
 @pytest.fixture

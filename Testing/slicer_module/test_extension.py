@@ -78,7 +78,6 @@ def test_cmake_installs_every_source_and_resource_and_registers_the_self_test(in
 def test_the_module_starts_lightly_from_its_own_folder_alone(where, request, tmp_path):
     folder = ROOT / "CardiacMotion" if where == "checkout" else request.getfixturevalue("installed")
     shutil.copytree(ROOT / "Testing" / "harness", tmp_path / "Testing" / "harness")
-    (tmp_path / "docs").symlink_to(ROOT / "docs")
     library = run_python(
         f"""
         import pytest
@@ -146,11 +145,17 @@ def test_the_job_and_export_need_only_slicers_packages_and_the_requirements(tagg
     assert (tmp_path / "result" / "report.html").exists()
 
 
-def test_the_self_test_passes(desktop):
+def test_the_extension_wizard_finds_a_home_page_set():
+    assert re.search(r'^set\(EXTENSION_HOMEPAGE "', (ROOT / "CMakeLists.txt").read_text(), re.M)
+
+
+def test_the_self_test_passes_and_installs_what_it_needs(desktop):
+    desktop.testing = True
     outcome = unittest.TestResult()
     unittest.defaultTestLoader.loadTestsFromModule(desktop.module).run(outcome)
     assert outcome.testsRun == 2
     assert outcome.wasSuccessful(), outcome.errors + outcome.failures
+    assert desktop.installs
 
 
 def test_the_console_page_runs(desktop, tmp_path, monkeypatch):

@@ -54,7 +54,7 @@ def test_the_myocardium_is_chosen_by_default_and_any_segment_by_name_or_id(scene
 
 
 def test_several_unnamed_labels_need_a_choice(scene):
-    with pytest.raises(InputError, match=r"1 \(a\), 2 \(b\).*segment="):
+    with pytest.raises(InputError, match=r"1 \(a\), 2 \(b\).*`label`"):
         maskOf(add_segmentation(scene, "a", "b"))
     labels = add_label_map(scene)
     with pytest.raises(InputError, match="several labels: 1, 2"):

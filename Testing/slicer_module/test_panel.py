@@ -9,25 +9,22 @@ import pytest
 import slicer
 from CardiacMotionSlicer.choices import MASK, POINTS, Choices
 from CardiacMotionSlicer.nodes.geometry import FLIP
-from CardiacMotionSlicer.nodes.points import addPoints, isPlacing, pointsOf
+from CardiacMotionSlicer.nodes.placing import isPlacing
+from CardiacMotionSlicer.nodes.points import addPoints, pointsOf
 from CardiacMotionSlicer.nodes.scene import nodesOf
 from CardiacMotionSlicer.nodes.sequences import browserOf
 from vtkmodules.vtkCommonCore import vtkCommand
 
 from CardiacMotionLib import Points, SpeckleSettings
+from Testing.harness.nodes import paint
 from Testing.harness.scene import close_scene, save_and_reload
 from Testing.harness.views import SliceView
-
-
-def apply(desktop):
-    desktop.click("apply")
-    desktop.wait_until(lambda: not desktop["cancel"].isEnabled())
 
 
 def start_run(desktop, add, echo):
     """Returns the view, and the processes once they report progress."""
     (view,), *_ = add(echo)
-    desktop.choose("echo", "view 0")
+    desktop.choose("images", "view 0")
     desktop.choose("mask", "wall")
     desktop.click("apply")
     desktop.wait_until(lambda: desktop["status"].text() != "Starting")
@@ -64,7 +61,7 @@ def test_apply_says_what_is_missing(desktop, add, echo, scene):
 
     assert "choose the images" in obstacle()
     (view,), *_ = add(echo)
-    desktop.choose("echo", "view 0")
+    desktop.choose("images", "view 0")
     assert "place points" in obstacle()
     assert "56 × 54 × 70 voxels of 1.6 × 1.6 × 1.6 mm; 6 frames" in desktop["description"].text()
     desktop.click("placePoints")
@@ -72,18 +69,21 @@ def test_apply_says_what_is_missing(desktop, add, echo, scene):
     Choices().chosen(POINTS).AddControlPoint(FLIP * echo.points.positions[0])
     assert not obstacle()
     browserOf(view).SetPlaybackActive(True)
+    assert not obstacle()
+    desktop.choose("Points", "points")  # of unknown frame
     assert "Pause" in obstacle()
     desktop.enter("referenceFrame", 2)
     assert not obstacle()
     desktop.choose("method", "MRI: registration")
-    assert "Choose a mask" in obstacle()
+    assert "choose a mask" in obstacle()
     empty = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", "empty")
     desktop.choose("mask", "empty")
-    assert "no segment" in obstacle()
     empty.GetSegmentation().AddEmptySegment()
+    assert '"empty" is empty' in obstacle()
+    paint(empty, echo.mask)
     assert not obstacle()
     scene.RemoveNode(view)
-    assert "tick the views" in obstacle()
+    assert "choose the images" in obstacle()
 
 
 def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo, scene, add, tmp_path):
@@ -93,19 +93,19 @@ def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo,
     assert storage.WriteData(add(echo)[0][0])
     close_scene()
     desktop.click("loadFile")
-    assert desktop["echo"].currentText() == "loop.seq.nrrd"
+    assert desktop["images"].currentText() == f"{tmp_path.name}/loop.seq.nrrd"
 
     view = SliceView("Red", "Axial")
-    desktop.click("placeWallPoints")
+    desktop.click("clickWall")
     inner = echo.heart.surface(0.0, np.repeat([0.1, 0.45, 0.8], 4), np.arange(12) * 100.0)
     for prompt, position in zip(
-        ["apex", "base", *["endocardial"] * 12], [*echo.landmarks.positions[:2], *inner], strict=True
+        ["apex", "base", *["endocardium"] * 12], [*echo.landmarks.positions[:2], *inner], strict=True
     ):
-        assert prompt in desktop["promptWallPoints"].text()
+        if "right ventricle" in desktop["promptWall"].text():
+            desktop.click("skipClick")
+        assert prompt in desktop["promptWall"].text()
         view.click(FLIP * position)
     desktop.enter("thickness", 10.0)
-    desktop.click("buildWall")
-    assert desktop["mask"].currentText() == "Wall"
     desktop.click("placePoints")
     for position in echo.points.positions[:3]:
         view.click(FLIP * position)
@@ -113,8 +113,9 @@ def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo,
     assert not isPlacing(Choices().chosen(POINTS))
     view.close()
 
-    apply(desktop)
+    desktop.apply()
     (result,) = logic.results()
+    assert desktop["mask"].currentText() == "Wall"
     assert result.motion.points.labels == ("P1", "P2", "P3")
     assert np.linalg.norm(result.motion.points.positions - echo.points.positions[:3], axis=1).max() < 1
     assert -25 < headline(desktop, "GLS") < -12
@@ -136,14 +137,18 @@ def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo,
     assert not result.wall.GetDisplayVisibility()
     desktop.answer = True
     desktop.click("remove")
+    assert not desktop["values"].isVisible()
+    desktop.choose("result", result.name)
     assert logic.results() == [result]
     assert result.wall.GetDisplayVisibility()
 
 
-def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(desktop, logic, add, tagged, tmp_path):
+def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(
+    desktop, logic, add, tagged, request, tmp_path
+):
     add(tagged)
-    desktop.choose("method", "MRI: registration")
-    for row in range(3):
+    desktop.choose("images", "view 0")
+    for row in (1, 2):
         desktop.tick("views", row)
     desktop.choose("mask", "wall")
     desktop.choose("segment", "Myocardium")
@@ -155,7 +160,7 @@ def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(desktop, log
         view.click(FLIP * position)
     assert desktop["placeLandmarks"].text() == "Place"
     view.close()
-    apply(desktop)
+    desktop.apply()
     gcs = headline(desktop, "GCS")
     assert -28 < gcs < -14
     assert logic.results()[0].motion.settings["cycle"] == "partial"
@@ -166,7 +171,7 @@ def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(desktop, log
         *("wall", "Myocardium", "partial", "Registration 1")
     ]
     assert headline(desktop, "GCS") == gcs
-    assert desktop["end_systole"].text() == "Automatic (4)"
+    assert desktop["end_systole"].text() == "4"
     assert not desktop["bullseye"].pixmap().isNull()
     desktop.enter("end_systole", 2)
     assert gcs < headline(desktop, "GCS") < -5
@@ -176,43 +181,13 @@ def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(desktop, log
     assert (result.options["end_systole"], result.options["rejected"]) == (2, (7,))
     assert result.charts["segment strain"].GetYAxisTitle() == "Radial strain (%)"
 
-    layout = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLayoutNode")
-    for arrangement in ("FourUpPlot", "ConventionalPlot", "FourUpTable", "FourUpPlotTable"):
-        layout.AddLayoutDescription(getattr(layout, f"SlicerLayout{arrangement}View"), "<layout/>")
+    layout = request.getfixturevalue("layout")
     selection = slicer.app.applicationLogic().GetSelectionNode()
     desktop.choose("show", "Plot: twist")
     assert selection.GetActivePlotChartID() == result.charts["twist"].GetID()
     assert layout.GetViewArrangement() == layout.SlicerLayoutConventionalPlotView
     desktop.choose("show", "Table: segments")
     assert selection.GetActiveTableID() == result.tables["segments"].GetID()
-
-
-def test_another_frame_than_the_one_drawn_on_is_asked_about(desktop, logic, add, echo):
-    (view,), *_ = add(echo)
-    desktop.choose("echo", "view 0")
-    desktop.choose("Points", "points")
-    browserOf(view).SetSelectedItemNumber(1)
-    assert desktop["referenceFrame"].text() == "On screen (1)"
-    desktop.enter("lastFrame", 3)
-    apply(desktop)
-    assert (logic.results()[0].motion.reference_frame, logic.results()[0].motion.frames) == (1, range(4))
-    assert "Only points" in desktop["remarks"].text()
-    browserOf(view).SetSelectedItemNumber(3)
-    desktop.answer = False
-    apply(desktop)
-    assert '"points" was drawn on frame 1' in desktop.questions.pop()
-    assert len(logic.results()) == 1
-
-
-def test_another_study_starts_with_nothing_drawn_and_mri_chooses_registration(desktop, add, echo, data):
-    add(echo)
-    desktop.choose("echo", "view 0")
-    desktop.choose("mask", "wall")
-    desktop.enter("referenceFrame", 3)
-    desktop.path = data / "cine-contours" / "dicom"
-    desktop.click("loadFolder")
-    assert desktop["method"].currentText() == "MRI: registration"
-    assert (desktop["mask"].currentText(), desktop["referenceFrame"].text()) == ("None", "On screen (0)")
 
 
 def test_settings_come_from_their_descriptions(desktop):
@@ -251,12 +226,12 @@ def test_closing_the_scene_stops_the_run_and_empties_the_panel(desktop, logic, a
     desktop.widget.exit()
     close_scene()
     assert_stopped(desktop, processes, logic)
-    assert desktop["echo"].count() == 1
+    assert desktop["images"].count() == 1
     assert not view.HasObserver(vtkCommand.ModifiedEvent)
     assert not browser.HasObserver(vtkCommand.ModifiedEvent)
     desktop.widget.enter()
     add(echo)
-    assert desktop["echo"].count() == 2
+    assert desktop["images"].count() == 2
 
 
 def test_reload_stops_the_run_and_renews_the_code_and_the_panel(desktop, logic, add, echo):
@@ -274,12 +249,12 @@ def test_failures_are_readable_messages(desktop, logic, add, echo):
     _, processes = start_run(desktop, add, echo)
     processes[1].kill()
     desktop.wait_until(lambda: desktop.errors)
-    assert "The tracking process stopped" in desktop.errors.pop()
+    assert desktop.errors.pop().startswith("The tracking process stopped: it may have run out of memory.")
     assert_stopped(desktop, processes, logic)
 
     addPoints(Points(("far",), [[900, 0, 0]]), "stray")
     desktop.choose("Points", "stray")
-    apply(desktop)
+    desktop.apply()
     assert desktop.errors.pop().startswith('"stray": far lies outside "view 0"')
     assert desktop["status"].text().startswith("Failed.")
 
@@ -289,16 +264,16 @@ def test_failures_are_readable_messages(desktop, logic, add, echo):
 
     desktop.missing_packages, desktop.answer = True, False
     desktop.click("apply")
-    assert "declined" in desktop.errors.pop()
+    assert desktop.errors.pop().endswith("allow their installation.")
     assert not desktop["cancel"].isEnabled()
     assert not logic.results()
 
 
 def test_bad_landmarks_do_not_cost_the_tracking(desktop, logic, add, echo):
     add(echo)
-    for name, text in (("echo", "view 0"), ("mask", "wall"), ("Landmarks", "points")):
+    for name, text in (("images", "view 0"), ("mask", "wall"), ("Landmarks", "points")):
         desktop.choose(name, text)
-    apply(desktop)
+    desktop.apply()
     assert desktop.errors.pop().startswith("The motion was tracked, but not measured.")
     desktop.choose("Landmarks", "landmarks")
     desktop.click("measure")

@@ -27,3 +27,12 @@ def test_a_scene_of_format_1_opens_plays_and_measures(logic, scene, tmp_path):
         assert again[key] == pytest.approx(stored[key], abs=0.01)
     logic.exportResult(result, tmp_path / "export")
     assert (tmp_path / "export/report.html").is_file()
+
+
+def test_the_panel_shows_it_without_a_verdict(desktop, scene, tmp_path):
+    (tmp_path / "scene.mrb").write_bytes(lzma.decompress(STORED.read_bytes()))
+    assert scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True, slicer.vtkMRMLMessageCollection())
+    assert desktop["values"].text().startswith("−15.0 %")
+    assert desktop["bullseye"].isVisible()
+    assert not desktop["verdict"].isVisible()
+    assert ", of " in desktop["resultImages"].text()

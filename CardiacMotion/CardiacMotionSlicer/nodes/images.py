@@ -17,7 +17,7 @@ from CardiacMotionLib.model.timing import frame_times_ms
 
 from .geometry import gridOfVolume, toWorld, voxelsOf
 from .scene import Node, nameOf, nodesOf
-from .sequences import DETAILS, browserOf, itemsOf, proxyOf, sequenceOf
+from .sequences import DETAILS, browserOf, ensureBrowser, goToFrame, itemsOf, proxyOf, sequenceOf
 
 _TRIGGER = "DICOM.triggerTime"
 _SAME_PLACE_MM = 0.05
@@ -46,6 +46,12 @@ def imageNode(node: Node) -> Node:
     return sequence
 
 
+def imagesBehind(volumes: Iterable[Node | None]) -> list[Node]:
+    """The sequences and MultiVolumes that these volumes show. A still volume shows none."""
+    nodes = map(sequenceOf, filter(None, volumes))
+    return [node for node in nodes if _isVolumeSequence(node) or _isMultiVolume(node)]
+
+
 def viewsOf(node: Node) -> list[Source]:
     """The views of an `imageNode`, in world coordinates. No voxel is copied until one is loaded."""
     if _isMultiVolume(node):
@@ -53,7 +59,7 @@ def viewsOf(node: Node) -> list[Source]:
     world, volumes = toWorld(proxyOf(node)), itemsOf(node)
     if not all(volume.GetImageData() for volume in volumes):
         raise InputError(f"{nameOf(node)} has a frame with no image. Remove it in the Sequences module.")
-    if not _isLooseSlices(node):
+    if not isLooseSlices(node):
         return [_sequenceView(node, [gridOfVolume(volume, world) for volume in volumes])]
     found = group_frames(_frames(node, world))
     if not found.views:
@@ -71,7 +77,7 @@ def playsInTime(node: Node) -> bool:
     """Whether it is a sequence whose items are its view's frames, so that results can play beside it."""
     if _isMultiVolume(node):
         return False
-    if not _isLooseSlices(node):
+    if not isLooseSlices(node):
         return True
     frames = _frames(node, np.eye(4))
     return all(_samePlace(frame.grid, frames[0].grid) for frame in frames) and [
@@ -88,13 +94,20 @@ def frameOnScreen(node: Node) -> int:
         return 0
     shown = browser.GetMasterSequenceNode().GetNthIndexValue(browser.GetSelectedItemNumber())
     item = max(node.GetItemNumberFromIndexValue(shown, False), 0)
-    if not _isLooseSlices(node):
+    if not isLooseSlices(node):
         return item
     frames = _frames(node, np.eye(4))
     beside = [frame for frame in frames if _samePlace(frame.grid, frames[item].grid)]
     return next(
         each.frames.index(frames[item]) for each in acquisitions(beside) if frames[item] in each.frames
     )
+
+
+def showFrame(node: Node, frame: int) -> None:
+    """Stops playback at that frame, if the node is a sequence whose items are its frames."""
+    if playsInTime(node) and frame < node.GetNumberOfDataNodes():
+        ensureBrowser(node).SetPlaybackActive(False)
+        goToFrame(node, frame)
 
 
 def _isVolumeSequence(node: Node) -> bool:
@@ -110,8 +123,10 @@ def _isMultiVolume(node: Node) -> bool:
     return bool(image and image.GetNumberOfScalarComponents() > 1)
 
 
-def _isLooseSlices(sequence: Node) -> bool:
+def isLooseSlices(sequence: Node) -> bool:
     """Slicer's DICOM module loads all slices and phases of cine MRI as one sequence, by instance number."""
+    if _isMultiVolume(sequence):
+        return False
     first = sequence.GetNthDataNode(0)
     flat = first.GetImageData() and first.GetImageData().GetDimensions()[2] == 1
     return bool(flat and (sequence.GetIndexName() == "instance number" or first.GetAttribute(_TRIGGER)))

@@ -1,20 +1,24 @@
 """Segmentations and label maps as masks, and back."""
 
+from typing import Any
+
 import numpy as np
 import slicer
 from slicer.util import arrayFromVTKMatrix
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
 from CardiacMotionLib.io.labels import Label, Segment, choose_segments, is_myocardium
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.mask import Mask
 
-from .geometry import gridOf, gridOfVolume, ijkToRas, imageOf, toWorld, voxelsOf
+from .geometry import FLIP, gridOf, gridOfVolume, ijkToRas, imageOf, toWorld, voxelsOf
 from .scene import Node, addNode, nameOf, nodesOf
 
 _LABELMAP = "Binary labelmap"
-_WALL_COLOUR = (0.85, 0.45, 0.4)
+WALL_COLOUR = (0.85, 0.45, 0.4)
 
 
 def maskNodes() -> list[Node]:
@@ -38,7 +42,7 @@ def segmentsOf(node: Node) -> dict[str, Segment]:
 
 
 def chosenSegments(node: Node, segment: Label) -> list[str]:
-    """The keys in `segmentsOf` that `segment` stands for: an ID, or as the command line's --label."""
+    """The keys in `segmentsOf` that `segment` stands for: an ID, or as the library's `label`."""
     segments = segmentsOf(node)
     if isinstance(segment, str) and segment in segments:
         return [segment]
@@ -48,7 +52,7 @@ def chosenSegments(node: Node, segment: Label) -> list[str]:
     try:
         chosen = choose_segments(drawn, segment, nameOf(node))
     except InputError as error:
-        raise InputError(str(error).replace("--label", "segment=")) from None
+        raise InputError(str(error).replace("--label", "`label`")) from None
     return [key for key, each in segments.items() if each in chosen]
 
 
@@ -75,13 +79,61 @@ def addMask(mask: Mask, name: str) -> Node:
     """A segmentation with the one segment "Myocardium"."""
     image = imageOf(mask.voxels.view(np.uint8), slicer.vtkOrientedImageData)
     image.SetImageToWorldMatrix(ijkToRas(mask.grid))
-    node = addNode("vtkMRMLSegmentationNode", name)
-    node.CreateDefaultDisplayNodes()
+    node = _addSegmentation(name)
     converter = slicer.vtkSegmentationConverter
     node.GetSegmentation().SetConversionParameter(
         converter.GetReferenceImageGeometryParameterName(), converter.SerializeImageGeometry(image)
     )
-    node.AddSegmentFromBinaryLabelmapRepresentation(image, "Myocardium", _WALL_COLOUR)
+    node.AddSegmentFromBinaryLabelmapRepresentation(image, "Myocardium", WALL_COLOUR)
+    return node
+
+
+def addBlankMask(volume: Node, name: str) -> Node:
+    """A segmentation on the volume's voxels, with the one empty segment "Myocardium"."""
+    node = _addSegmentation(name)
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    node.GetSegmentation().AddEmptySegment("", "Myocardium", WALL_COLOUR)
+    return node
+
+
+def segmentToPaint(node: Node, chosen: str | None) -> str:
+    """The ID of the chosen segment of a segmentation, or else of its myocardium or its first."""
+    if not segmentsOf(node):
+        node.GetSegmentation().AddEmptySegment("", "Myocardium", WALL_COLOUR)
+    segments = segmentsOf(node)
+    walls = [key for key, each in segments.items() if is_myocardium(each.name)]
+    return next(key for key in (chosen, *walls, *segments) if key and key in segments)
+
+
+def isBlank(node: Node) -> bool:
+    """Whether it is a segmentation in which nothing has been drawn. No voxel is read."""
+    if not node.IsA("vtkMRMLSegmentationNode"):
+        return False
+    segmentation = node.GetSegmentation()
+    if not segmentation:
+        return True
+    segments = map(segmentation.GetSegment, segmentation.GetSegmentIDs())
+    shapes = [each.GetRepresentation(segmentation.GetSourceRepresentationName()) for each in segments]
+    return not any(shape and shape.GetNumberOfPoints() for shape in shapes)
+
+
+def surfaceOf(mask: Mask) -> Any:
+    """Its boundary as polydata, in RAS."""
+    box = mask.grid.box_around(mask.positions())
+    grid, contour = mask.grid.cropped(box), vtkFlyingEdges3D()
+    contour.SetInputData(imageOf(np.pad(mask.voxels[box], 1).astype(np.float32)))
+    contour.SetValue(0, 0.5)
+    contour.ComputeNormalsOff()
+    contour.ComputeScalarsOff()
+    contour.Update()
+    points = vtk_to_numpy(contour.GetOutput().GetPoints().GetData())
+    points[:] = FLIP * grid.index_to_lps(points - 1)
+    return contour.GetOutput()
+
+
+def _addSegmentation(name: str) -> Node:
+    node = addNode("vtkMRMLSegmentationNode", name)
+    node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().SetOpacity2DFill(0.2)
     return node
 

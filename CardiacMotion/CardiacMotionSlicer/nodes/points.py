@@ -1,8 +1,8 @@
-"""Markups as points, and back; and placing them with the mouse."""
+"""Markups as points, and back."""
 
 from collections.abc import Sequence
 
-import slicer
+import numpy as np
 
 from CardiacMotionLib.io.points import labelled_points
 from CardiacMotionLib.model.errors import InputError
@@ -32,6 +32,17 @@ def pointsOf(node: Node) -> Points:
     )
 
 
+def landmarksAmong(lists: Sequence[Node]) -> Points:
+    """Their apex, base and RV insertion. Where two lists have one, the later counts."""
+    from CardiacMotionLib.mechanics.landmarks import landmark_name
+
+    found: dict[str | None, np.ndarray] = {}
+    for points in map(pointsOf, lists):
+        found |= {landmark_name(label): at for label, at in zip(points.labels, points.positions, strict=True)}
+    named = {name: position for name, position in found.items() if name}
+    return Points(tuple(named), np.reshape([*named.values()], (-1, 3)))
+
+
 def fill(node: Node, points: Points) -> Node:
     changing = node.StartModify()
     for label, position in zip(points.labels, points.positions, strict=True):
@@ -53,40 +64,3 @@ def addTemplate(name: str, labels: Sequence[str] = (), *, fixed: bool = False) -
         node.UnsetNthControlPointPosition(node.AddControlPoint((0, 0, 0), label))
     node.SetFixedNumberOfControlPoints(fixed)
     return node
-
-
-def nextLabel(node: Node) -> str | None:
-    """The label of the point that the next click places, if it has one already."""
-    waiting = (node.PositionUndefined, node.PositionPreview)
-    indices = (
-        i
-        for i in range(node.GetNumberOfControlPoints())
-        if node.GetNthControlPointPositionStatus(i) in waiting
-    )
-    return next((node.GetNthControlPointLabel(index) for index in indices), None)
-
-
-def interactionNode() -> Node:
-    return slicer.mrmlScene.GetNodeByID("vtkMRMLInteractionNodeSingleton")
-
-
-def selectionNode() -> Node:
-    return slicer.mrmlScene.GetNodeByID("vtkMRMLSelectionNodeSingleton")
-
-
-def isPlacing(node: Node | None) -> bool:
-    placing = interactionNode().GetCurrentInteractionMode() == interactionNode().Place
-    return bool(node and placing and selectionNode().GetActivePlaceNodeID() == node.GetID())
-
-
-def startPlacing(node: Node) -> None:
-    node.SetDisplayVisibility(True)
-    node.SetControlPointPlacementStartIndex(-1)
-    selectionNode().SetReferenceActivePlaceNodeClassName(node.GetClassName())
-    selectionNode().SetReferenceActivePlaceNodeID(node.GetID())
-    interactionNode().SetPlaceModePersistence(True)
-    interactionNode().SetCurrentInteractionMode(interactionNode().Place)
-
-
-def stopPlacing() -> None:
-    interactionNode().SetCurrentInteractionMode(interactionNode().ViewTransform)

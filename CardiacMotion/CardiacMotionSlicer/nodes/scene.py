@@ -9,8 +9,6 @@ import slicer
 Node = Any
 """A MRML node; their classes have no type information."""
 
-_DRAWN_ON = "CardiacMotion.DrawnOnFrame"
-
 
 def nodesOf(className: str) -> list[Node]:
     scene = slicer.mrmlScene
@@ -64,12 +62,3 @@ def allOrNothing() -> Iterator[None]:
 def nameOf(node: Node) -> str:
     """For messages."""
     return f'"{node.GetName()}"'
-
-
-def noteFrame(node: Node, frame: int) -> None:
-    """Remembers on which frame a mask or points were drawn, for the panel to ask before using another."""
-    node.SetAttribute(_DRAWN_ON, str(frame))
-
-
-def notedFrame(node: Node) -> int | None:
-    return int(frame) if (frame := node.GetAttribute(_DRAWN_ON)) else None

@@ -1,15 +1,12 @@
 """Sections of controls that show a value read from the scene, and write the user's changes back."""
 
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ctk
 import qt
-import slicer
 
-from CardiacMotionLib.model.errors import InputError
+from .dialogs import showError
 
 _LABEL_WIDTH = 105
 
@@ -18,33 +15,11 @@ Options = Sequence[tuple[str, Any]]
 """A list's entries: the text shown, and the value that it stands for."""
 
 
-def showError(error: Exception) -> None:
-    details = (
-        {} if isinstance(error, InputError) else {"detailedText": "".join(traceback.format_exception(error))}
-    )
-    slicer.util.errorDisplay(str(error), windowTitle="Cardiac Motion", textFormat=qt.Qt.PlainText, **details)
-
-
-def confirm(question: str) -> bool:
-    return slicer.util.confirmOkCancelDisplay(
-        question, windowTitle="Cardiac Motion", textFormat=qt.Qt.PlainText
-    )
-
-
-@contextmanager
-def busy() -> Iterator[None]:
-    slicer.app.setOverrideCursor(qt.Qt.WaitCursor)
-    try:
-        yield
-    finally:
-        slicer.app.restoreOverrideCursor()
-
-
 class Rows:
     """A widget's form layout. Labels are as wide in all of them, so that nested rows line up."""
 
     def __init__(self, widget: Widget) -> None:
-        self.layout = qt.QFormLayout(widget)
+        self.widget, self.layout = widget, qt.QFormLayout(widget)
 
     def add(self, field: Widget, label: str = "") -> None:
         if label:
@@ -97,9 +72,9 @@ class Form:
             showError(error)
         self._changed()
 
-    def section(self, parent: Widget, title: str, *, collapsed: bool = False) -> Rows:
+    def section(self, parent: Widget, name: str, title: str, *, collapsed: bool = False) -> Rows:
         """A collapsible section at the end of `parent`, which is `Rows` or the module's layout."""
-        section = self._named(ctk.ctkCollapsibleButton(), title)
+        section = self._named(ctk.ctkCollapsibleButton(), name)
         section.text = title
         rows = Rows(section)
         (parent.add if isinstance(parent, Rows) else parent.addWidget)(section)

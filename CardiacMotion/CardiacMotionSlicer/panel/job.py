@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import qt
+from slicer.i18n import tr as _
 
 import CardiacMotionLib
 from CardiacMotionLib.model.progress import Progress
@@ -16,6 +17,7 @@ from CardiacMotionLib.model.progress import Progress
 from .. import worker
 
 _KILL_WAIT_MS = 500
+_TRACEBACK = "Traceback (most recent call last)"
 
 
 class Job:
@@ -65,7 +67,7 @@ class Job:
         arguments = ["-P", "-m", worker.__name__, str(self._folder)]
         self._process.start(shutil.which("PythonSlicer") or "PythonSlicer", arguments)
         if not self._process.waitForStarted():
-            raise RuntimeError("Slicer's own Python, PythonSlicer, could not be started.")
+            raise RuntimeError(_("Slicer's own Python, PythonSlicer, could not be started."))
 
     def _onOutput(self) -> None:
         *lines, self._unread = (self._unread + self._process.readAllStandardOutput().data()).split(b"\n")
@@ -88,9 +90,8 @@ class Job:
         if status == 0 and (self._folder / worker.OUTCOME).exists():
             return worker.load(self._folder / worker.OUTCOME)
         printed = self._process.readAllStandardError().data().decode(errors="replace").strip()
-        error = RuntimeError(
-            "The tracking process stopped: "
-            + (printed.rpartition("\n")[2] or "it may have run out of memory.")
-        )
+        # A killed worker leaves no traceback, only earlier warnings and the launcher's own line.
+        reason = printed.rpartition("\n")[2] if _TRACEBACK in printed else _("it may have run out of memory.")
+        error = RuntimeError(_("The tracking process stopped: {reason}").format(reason=reason))
         error.add_note(printed)
         raise error

@@ -1,4 +1,4 @@
-"""Puts the sections together, and keeps them in step with the scene."""
+"""Puts the steps together, and keeps them in step with the scene."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,17 +7,18 @@ import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from ..choices import LANDMARKS, MASK, POINTS, RESULT, WALL_POINTS, Choices
+from ..choices import LANDMARKS, MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
-from ..nodes.points import interactionNode, selectionNode
-from ..nodes.scene import Node
+from ..nodes.placing import interactionNode, selectionNode
+from ..nodes.scene import Node, nodesOf
 from ..nodes.sequences import browserOf
+from .clicking import WallClicks
+from .current import CurrentResult
+from .drawing import DrawingStep
 from .form import Form, Widget
-from .images import ImagesSection
-from .results import ResultsSection
+from .images import ImagesStep
+from .results import ResultStep
 from .running import RunSection
-from .settings import addSettings
-from .tissue import TissueSection
 
 Observation = tuple[Node, int, Callable[..., None]]
 
@@ -32,12 +33,14 @@ class Panel:
         self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._update)
 
-        self._form = Form(self._changed)
-        self._images = ImagesSection(self._form, layout, logic, self._choices)
-        self._tissue = TissueSection(self._form, layout, logic, self._choices)
-        addSettings(self._form, layout, self._choices)
-        self.running = RunSection(self._form, layout, logic, self._choices, self._images, self._changed)
-        ResultsSection(self._form, layout, logic, self._choices)
+        form, choices = Form(self._changed), self._choices
+        self._form, self._current = form, CurrentResult(logic, choices)
+        self._images = ImagesStep(form, layout, logic, choices)
+        self._clicks = WallClicks(form, logic, choices, self._images, self._changed)
+        self._drawing = DrawingStep(form, layout, logic, choices, self._images, self._clicks, self._current)
+        self.running = RunSection(form, layout, logic, choices, self._images, self._clicks, self._changed)
+        self._result = ResultStep(form, layout, logic, choices, self._current)
+        form.follow(lambda: self._current.result, self._makeRoom)
         layout.addStretch(1)
         self._observe(self._wanted())
         self._update()
@@ -50,8 +53,15 @@ class Panel:
     def close(self) -> None:
         self._active = False
         self.running.stop()
-        self._timer.stop()
         self._observe(set())
+        self._clicks.close()
+        self._result.close()
+        self._timer.stop()
+
+    def _makeRoom(self, result: object) -> None:
+        """The first two steps fold away when a result appears, and open when none is left."""
+        for step in (self._images, self._drawing):
+            step.rows.widget.collapsed = result is not None
 
     def _changed(self, *_: Any) -> None:
         if self._active:
@@ -62,15 +72,17 @@ class Panel:
 
     def _update(self) -> None:
         if not slicer.mrmlScene.IsBatchProcessing():
-            self._images.look()
-            self._tissue.look()
+            for part in (self._images, self._drawing, self._clicks, self._current):
+                part.look()
             self._observe(self._wanted())
             self._form.update()
 
     def _wanted(self) -> set[Observation]:
         scene, choices = slicer.mrmlScene, self._choices
-        nodes = [choices.node, interactionNode(), selectionNode(), choices.chosen(RESULT)]
+        nodes = [choices.node, interactionNode(), selectionNode(), *nodesOf("vtkMRMLSliceCompositeNode")]
         nodes += [*choices.views, *map(browserOf, choices.views)]
+        if result := self._current.result:
+            nodes += [result.node, *result.images]
         events = {(node, vtkCommand.ModifiedEvent) for node in nodes if node}
         wanted: set[Observation] = {
             (scene, scene.NodeAddedEvent, self._changed),
@@ -81,13 +93,12 @@ class Panel:
         }
         for node in filter(None, map(choices.chosen, (POINTS, WALL_POINTS, LANDMARKS))):
             events |= {(node, each) for each in (node.PointPositionUndefinedEvent, node.PointRemovedEvent)}
-            events.add((node, node.PointPositionDefinedEvent))
-            wanted.add((node, node.PointPositionDefinedEvent, self._tissue.onPlaced))
+            events |= {(node, each) for each in (node.PointPositionDefinedEvent, node.PointModifiedEvent)}
+            events.add((node, node.PointEndInteractionEvent))
         if (mask := choices.chosen(MASK)) and mask.IsA("vtkMRMLSegmentationNode"):
             kind = slicer.vtkSegmentation
-            events |= {
-                (mask, each) for each in (kind.SegmentAdded, kind.SegmentRemoved, kind.SegmentModified)
-            }
+            events |= {(mask, each) for each in (kind.SegmentAdded, kind.SegmentRemoved)}
+            events |= {(mask, each) for each in (kind.SegmentModified, kind.SourceRepresentationModified)}
         return wanted | {(node, event, self._changed) for node, event in events}
 
     def _observe(self, wanted: set[Observation]) -> None:

@@ -1,42 +1,30 @@
 """Apply, Cancel, and the job between them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import qt
+from slicer.i18n import tr as _
 
 from CardiacMotionLib.model.errors import InputError
 
-from ..choices import DRAWN, LANDMARKS, MASK, POINTS, RESULT, Choices
+from ..choices import MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
-from ..nodes.masks import segmentsOf
-from ..nodes.points import placed, pointsOf, stopPlacing
-from ..nodes.scene import Node, inScene, nameOf, notedFrame
+from ..nodes.drawn import framesOf
+from ..nodes.masks import isBlank
+from ..nodes.placing import stopPlacing
+from ..nodes.scene import inScene, nameOf
 from ..nodes.sequences import browserOf
-from .form import Form, Widget, busy, confirm, row, showError
-from .images import ImagesSection, showToolbar
+from .clicking import WallClicks
+from .dialogs import busy, messageOf, showError
+from .form import Form, Widget, row
+from .frames import drawnFrame, followedNodes, isFrameMeant, isGuessRight
+from .images import ImagesStep, showToolbar
 from .job import Job
 
 if TYPE_CHECKING:
     from ..run import Run
     from ..tasks import Outcome
-
-
-def chosenPoints(choices: Choices, role: str) -> Node | None:
-    """The list in that role, if any of its points is placed."""
-    node = choices.chosen(role)
-    return node if node and placed(node) else None
-
-
-def isFrameMeant(nodes: Iterable[Node | None], frame: int) -> bool:
-    """Asks if one of them was drawn on another: after playback, any frame may be on screen."""
-    for node in filter(None, nodes):
-        if (drawnOn := notedFrame(node)) not in (None, frame):
-            return confirm(
-                f"The reference frame is {frame}, but {nameOf(node)} was drawn on frame {drawnOn}.\n\n"
-                "Use it all the same?"
-            )
-    return True
 
 
 class RunSection:
@@ -46,21 +34,25 @@ class RunSection:
         layout: Widget,
         logic: MotionLogic,
         choices: Choices,
-        images: ImagesSection,
+        images: ImagesStep,
+        clicks: WallClicks,
         changed: Callable[[], None],
     ) -> None:
-        self._logic, self._choices, self._images, self._changed = logic, choices, images, changed
+        self._logic, self._choices, self._changed = logic, choices, changed
+        self._images, self._clicks = images, clicks
         self._job: Job | None = None
         self._run: Run | None = None
         self._status, self._percent = "", 0
         apply = form.button(
             "apply",
-            "Apply",
-            "Track and measure. Each run adds a new result.",
+            _("Apply"),
+            _("Track and measure. Each run adds a new result."),
             self._apply,
             enabled=lambda: not self.busy and not self._obstacle(),
         )
-        cancel = form.button("cancel", "Cancel", "Stop the run.", self._cancel, enabled=lambda: self.busy)
+        cancel = form.button(
+            "cancel", _("Cancel"), _("Stop the run."), self._cancel, enabled=lambda: self.busy
+        )
         layout.addLayout(row(apply, cancel))
         bar = qt.QProgressBar()
         bar.objectName = "progress"
@@ -72,62 +64,76 @@ class RunSection:
     def busy(self) -> bool:
         return self._run is not None
 
-    def stop(self, *_: Any, status: str = "") -> None:
+    def stop(self, *event: Any, status: str = "") -> None:
         if self._job and self._job.running:
             self._job.cancel()
         # The job stays: its process must outlive the signal that may have led here.
         self._run = None
         self._report(0, status)
 
-    def stopIfInputIsGone(self, *_: Any) -> None:
+    def stopIfInputIsGone(self, *event: Any) -> None:
         if self._run and (gone := [node for node in self._run.inputs if not inScene(node)]):
-            self.stop(status=f"Stopped, because {nameOf(gone[0])} was deleted.")
+            self.stop(status=_("Stopped, because {name} was deleted.").format(name=nameOf(gone[0])))
 
     def _obstacle(self) -> str:
         """Why Apply is disabled."""
         choices = self._choices
-        mask = choices.chosen(MASK)
+        mask, followed = choices.chosen(MASK), followedNodes(choices)
         if not choices.views:
-            return "Load or choose the images." if choices.method == "speckle" else "Load or tick the views."
-        if self._images.problem:
-            return self._images.problem
-        if not mask and choices.method == "multiview":
-            return "Choose a mask of the wall."
-        if not mask and not chosenPoints(choices, POINTS):
-            return "Choose a mask, build a wall, or place points."
-        if mask and mask.IsA("vtkMRMLSegmentationNode") and not segmentsOf(mask):
-            return f"{nameOf(mask)} has no segment. Paint the wall in the Segment Editor."
+            return _("Load or choose the images.")
+        if self._images.othersAreShown:
+            return _("The views show another study. Choose the one to track under “Images”.")
+        if problem := self._images.problem or self._clicks.problem:
+            return problem
+        if choices.method == "multiview" and not (mask or choices.placedPoints(WALL_POINTS)):
+            return _("Paint or click the wall, or choose a mask.")
+        if not followed:
+            return _("Paint or click the wall, choose a mask, or place points.")
+        if mask and isBlank(mask):
+            return _("{name} is empty. Paint the wall.").format(name=nameOf(mask))
         browser = browserOf(choices.views[0])
-        if choices["referenceFrame"] is None and browser and browser.GetPlaybackActive():
-            return "Pause on the frame where you drew, or set the reference frame."
+        unknown = choices["referenceFrame"] is None and drawnFrame(followed) is None
+        if unknown and browser and browser.GetPlaybackActive():
+            return _("Pause on the frame where you drew, or set the reference frame.")
         return ""
 
     def _apply(self) -> None:
         choices = self._choices
         stopPlacing()
-        first, last, landmarks = choices["firstFrame"], choices["lastFrame"], chosenPoints(choices, LANDMARKS)
-        frames = range(first or 0, self._images.frameCount if last is None else last + 1)
         self._logic.ensurePackages()  # it may ask, which it should not do under a busy cursor
+        if self._clicks.areTheWall and choices.placedPoints(WALL_POINTS):
+            self._clicks.build()
         with busy():
-            run = self._logic.prepare(
-                choices.method,
-                choices.views,
-                mask=choices.chosen(MASK),
-                points=chosenPoints(choices, POINTS),
-                segment=choices["segment"],
-                referenceFrame=choices["referenceFrame"],
-                frames=None if first is None and last is None else frames,
-                settings=choices.settings(choices.method),
-                measuring={"landmarks": landmarks and pointsOf(landmarks)},
-            )
-        if not isFrameMeant([*run.inputs, landmarks], run.referenceFrame):
+            run = self._prepare()
+        followed, frame = followedNodes(choices), run.referenceFrame
+        if not isFrameMeant([*followed, *choices.landmarkLists], frame):
+            return
+        if choices["referenceFrame"] is None and not isGuessRight(followed, frame):
             return
         self._job = Job(run.task, self._report, self._onSuccess, self._onFailure)
         self._run = run
-        self._report(0, "Starting")
+        self._report(0, _("Starting"))
+
+    def _prepare(self) -> "Run":
+        choices = self._choices
+        first, last, reference = choices["firstFrame"], choices["lastFrame"], choices["referenceFrame"]
+        frames = range(first or 0, self._images.frameCount if last is None else last + 1)
+        if reference is None and len(framesOf(followedNodes(choices))) > 1:
+            reference = self._images.onScreen  # to be asked about
+        return self._logic.prepare(
+            choices.method,
+            choices.views,
+            mask=choices.chosen(MASK),
+            points=choices.placedPoints(POINTS),
+            segment=choices["segment"],
+            referenceFrame=reference,
+            frames=None if first is None and last is None else frames,
+            settings=choices.settings(choices.method),
+            measuring={"landmarks": choices.landmarks},
+        )
 
     def _cancel(self) -> None:
-        self.stop(status="Cancelled.")
+        self.stop(status=_("Cancelled."))
 
     def _report(self, share: float, step: str) -> None:
         self._percent, self._status = round(100 * share), step
@@ -140,18 +146,26 @@ class RunSection:
         try:
             with busy():
                 result = self._logic.finish(run, outcome)
-                self._choices.choose(RESULT, result.node)
-                # They stand still, and would cover what moves.
-                for node in filter(None, map(self._choices.chosen, DRAWN)):
-                    node.SetDisplayVisibility(False)
-                self._logic.showResult(result)
-                showToolbar(result.browser)
+                if set(result.images).isdisjoint(self._choices.views):
+                    self._setAside(result)
+                else:
+                    self._choices.hideDrawn()  # they stand still, and would cover what moves
+                    self._logic.showResult(result)
+                    showToolbar(result.browser)
         except Exception as error:
             self._onFailure(error)
             return
         if isinstance(outcome.strain, InputError):
-            showError(InputError(f"The motion was tracked, but not measured. {outcome.strain}"))
+            message = _("The motion was tracked, but not measured. {reason}")
+            showError(InputError(message.format(reason=messageOf(outcome.strain))))
+
+    def _setAside(self, result: Any) -> None:
+        """Another study was chosen during the run, and these numbers must not appear as its own."""
+        result.setVisible(False)
+        self._report(
+            0, _("{result}, of the earlier images, is done. Choose it in step 3.").format(result=result.name)
+        )
 
     def _onFailure(self, error: Exception) -> None:
-        self.stop(status=f"Failed. {error}")
+        self.stop(status=_("Failed. {reason}").format(reason=messageOf(error)))
         showError(error)

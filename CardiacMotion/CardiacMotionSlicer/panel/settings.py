@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from slicer.i18n import tr as _
+
 from CardiacMotionLib.model.settings import Setting
 
 from ..choices import METHODS, Choices
 from .form import Form, Rows, Widget, row
 
 
-def addSettings(form: Form, layout: Widget, choices: Choices) -> None:
-    section = form.section(layout, "Settings", collapsed=True)
+def addSettings(form: Form, parent: Rows, choices: Choices) -> None:
+    section = form.section(parent, "settings", _("Settings"), collapsed=True)
     for method in METHODS:
         _addMethod(form, section, choices, method)
 
@@ -21,16 +23,16 @@ def settingControl(
 ) -> Widget:
     if described.choices:
         return form.choice(
-            name, described.help, lambda: [(each, each) for each in described.choices], read, write
+            name, _(described.help), lambda: [(_(each), each) for each in described.choices], read, write
         )
     if limits := described.limits:
         # One more decimal than the default and the limits have.
         digits = max(len(f"{each:f}".rstrip("0").partition(".")[2]) for each in (described.default, *limits))
         decimals = 0 if isinstance(described.default, int) else digits + 1
         return form.number(
-            name, described.help, read, write, lambda: limits, unit=described.unit, decimals=decimals
+            name, _(described.help), read, write, lambda: limits, unit=described.unit, decimals=decimals
         )
-    return form.check(name, "", described.help, read, write)
+    return form.check(name, "", _(described.help), read, write)
 
 
 def _addMethod(form: Form, section: Rows, choices: Choices, method: str) -> None:
@@ -38,18 +40,18 @@ def _addMethod(form: Form, section: Rows, choices: Choices, method: str) -> None
     rows = form.group(section, visible=lambda: choices.method == method)
     preset = form.choice(
         f"{method}.preset",
-        "'paper' is the method as published, with none of this module's additions.",
-        lambda: [(name, name) for name in kind.PRESETS],
+        _("'paper' is the method as published, with none of this module's additions."),
+        lambda: [(_(name), name) for name in kind.PRESETS],
         partial(choices.preset, method),
         partial(choices.usePreset, method),
     )
     reset = form.button(
         f"{method}.reset",
-        "Reset",
-        "Return to the preset's values.",
+        _("Reset"),
+        _("Return to the preset's values."),
         lambda: choices.usePreset(method, choices.preset(method)),
     )
-    rows.add(row(preset, reset), "Preset")
+    rows.add(row(preset, reset), _("Preset"))
 
     def current(name: str) -> Any:
         return getattr(choices.settings(method), name)
@@ -64,4 +66,4 @@ def _addMethod(form: Form, section: Rows, choices: Choices, method: str) -> None
             partial(choices.changeSetting, method, name),
         )
         label = name.removesuffix(f"_{described.unit}").replace("_", " ").capitalize()
-        rows.add(control, label)
+        rows.add(control, _(label))

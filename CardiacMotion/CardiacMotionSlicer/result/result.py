@@ -12,7 +12,7 @@ import slicer
 from CardiacMotionLib.model.errors import InputError
 
 from ..nodes.scene import Node, addNode, nodesOf, references, removeNode
-from ..nodes.sequences import browserOf, proxyOf
+from ..nodes.sequences import browserOf, goToFrame, proxyOf
 
 if TYPE_CHECKING:
     from CardiacMotionLib.model.cine import Cine
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _FACTS = "CardiacMotion.Result"
-_PART, _VIEW = "part.", "view"
+_PART, _VIEW, _IMAGES = "part.", "view", "images"
 # In the folder, so that they go with it, but not shown there. A text node's whole text would be its tooltip.
 _UNLISTED = ("vtkMRMLTextNode", "vtkMRMLSequenceNode", "vtkMRMLPlotSeriesNode", "vtkMRMLColorNode")
 
@@ -146,9 +146,39 @@ class MotionResult:
         """The image sequences that it plays with."""
         return references(self.node, _VIEW)
 
-    def playWith(self, views: Iterable[Node]) -> None:
-        for view in views:
-            self.node.AddNodeReferenceID(_VIEW, view.GetID())
+    @property
+    def images(self) -> list[Node]:
+        """The user's own nodes that it was made from, of which `views` may be copies."""
+        copies = self.parts("motion.view.")
+        return references(self.node, _IMAGES) or [view for view in self.views if view not in copies]
+
+    def playWith(self, views: Iterable[Node], images: Iterable[Node]) -> None:
+        for role, nodes in ((_VIEW, views), (_IMAGES, images)):
+            for node in nodes:
+                self.node.AddNodeReferenceID(role, node.GetID())
+
+    @property
+    def frameOnScreen(self) -> int | None:
+        """None while a frame that was not tracked is on screen."""
+        browser, transforms = self.browser, self.transformSequence
+        if not browser or not transforms:
+            return None
+        shown = browser.GetMasterSequenceNode().GetNthIndexValue(browser.GetSelectedItemNumber())
+        item = transforms.GetItemNumberFromIndexValue(shown, True)
+        return self.facts["frames"][0] + item if item >= 0 else None
+
+    def showFrame(self, frame: int) -> None:
+        if browser := self.browser:
+            browser.SetPlaybackActive(False)
+            goToFrame(self.transformSequence, frame - self.facts["frames"][0])
+
+    @property
+    def isVisible(self) -> bool:
+        return any(part.GetDisplayVisibility() for part in self._displayed())
+
+    def setVisible(self, visible: bool) -> None:
+        for part in self._displayed():
+            part.SetDisplayVisibility(visible)
 
     def part(self, role: str) -> Node | None:
         return self.node.GetNodeReference(_PART + role)
@@ -189,6 +219,11 @@ class MotionResult:
         removeNode(self.node)
         if folder != hierarchy.GetSceneItemID() and not hierarchy.GetNumberOfItemChildren(folder):
             hierarchy.RemoveItem(folder)
+
+    def _displayed(self) -> list[Node]:
+        return [
+            each for each in self.parts() if each.IsA("vtkMRMLModelNode") or each.IsA("vtkMRMLMarkupsNode")
+        ]
 
     def _titled(self, prefix: str) -> dict[str, Node]:
         roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))

@@ -10,6 +10,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
 
 from CardiacMotionLib.io.tables import safe_cell
+from CardiacMotionLib.mechanics.segments import SECTORS
 
 from ..nodes.scene import Node
 from .result import MotionResult
@@ -58,21 +59,44 @@ def setCharts(result: MotionResult, measured: "Measurements", component: str) ->
     columns = {name: each for _, curves in charts.values() for name, each in curves.items()}
     table = setTable(result, "strain.table.curves", {clock: np.array(times), **columns})
     for title, (unit, curves) in charts.items():
-        chart = result.ensure(f"strain.chart.{title}", "vtkMRMLPlotChartNode", f"{title} plot")
-        chart.SetTitle(f"{result.name}: {title}")
-        chart.SetXAxisTitle(clock)
-        chart.SetYAxisTitle(unit)
-        chart.RemoveAllPlotSeriesNodeIDs()
-        for number, name in enumerate(curves):
-            series = result.ensure(f"strain.series.{title}.{number}", "vtkMRMLPlotSeriesNode", name)
-            series.SetName(name)  # the legend's text
-            series.SetAndObserveTableNodeID(table.GetID())
-            series.SetPlotType(series.PlotTypeScatter)
-            series.SetMarkerStyle(series.MarkerStyleNone)
-            series.SetXColumnName(clock)
-            series.SetYColumnName(name)
-            series.SetColor(hsv_to_rgb(number / len(curves), 0.85, 0.8 - 0.25 * (number % 2)))
-            chart.AddAndObservePlotSeriesNodeID(series.GetID())
+        colours = {
+            name: hsv_to_rgb(number / len(curves), 0.85, 0.8 - 0.25 * (number % 2))
+            for number, name in enumerate(curves)
+        }
+        setChart(result, (f"strain.chart.{title}", f"strain.series.{title}"), title, unit, table, colours)
+
+
+def setChart(
+    result: MotionResult,
+    roles: tuple[str, str],
+    title: str,
+    unit: str,
+    table: Node,
+    colours: Mapping[str, Sequence[float]],
+) -> Node:
+    """Plots the columns in `colours` against the table's first. `roles` are the chart's and its series'."""
+    chartRole, seriesRole = roles
+    clock = table.GetColumnName(0)
+    chart = result.ensure(chartRole, "vtkMRMLPlotChartNode", f"{title} plot")
+    chart.SetTitle(f"{result.name}: {title}")
+    chart.SetXAxisTitle(clock)
+    chart.SetYAxisTitle(unit)
+    chart.RemoveAllPlotSeriesNodeIDs()
+    for number, (name, colour) in enumerate(colours.items()):
+        series = result.ensure(f"{seriesRole}.{number}", "vtkMRMLPlotSeriesNode", name)
+        series.SetName(name)  # the legend's text
+        series.SetAndObserveTableNodeID(table.GetID())
+        series.SetPlotType(series.PlotTypeScatter)
+        series.SetMarkerStyle(series.MarkerStyleNone)
+        series.SetXColumnName(clock)
+        series.SetYColumnName(name)
+        series.SetColor(colour)
+        chart.AddAndObservePlotSeriesNodeID(series.GetID())
+    return chart
+
+
+def segmentTitle(number: int) -> str:
+    return f"{number} {SECTORS[number - 1].name}"
 
 
 def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, dict[str, np.ndarray | None]]]:
@@ -83,7 +107,7 @@ def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, di
         "segment strain": (
             f"{component.capitalize()} strain (%)",
             {
-                f"{each.number} {each.name}": measured.strain(component, each.number)
+                segmentTitle(each.number): measured.strain(component, each.number)
                 for each in measured.segments
             },
         ),

@@ -4,14 +4,15 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataObject
-from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkPolyDataNormals
+from vtkmodules.vtkFiltersCore import vtkPolyDataNormals
 
 from CardiacMotionLib.mechanics.mesh import WallMesh
 from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.report.meshes import wall_polydata
 from CardiacMotionLib.report.style import LIMITS_PCT
 
-from ..nodes.geometry import FLIP, imageOf
+from ..nodes.geometry import FLIP
+from ..nodes.masks import surfaceOf
 from ..nodes.scene import Node
 from ..nodes.sequences import indexValues
 from ..tasks import Strain
@@ -47,17 +48,8 @@ def setWall(result: MotionResult, strain: Strain) -> None:
 
 def setCarriedMask(result: MotionResult, mask: Mask) -> None:
     """For a mask that is no ventricle: its surface under the transform, to judge the tracking by."""
-    box = mask.grid.box_around(mask.positions())
-    grid, contour = mask.grid.cropped(box), vtkFlyingEdges3D()
-    contour.SetInputData(imageOf(np.pad(mask.voxels[box], 1).astype(np.float32)))
-    contour.SetValue(0, 0.5)
-    contour.ComputeNormalsOff()
-    contour.ComputeScalarsOff()
-    contour.Update()
-    points = vtk_to_numpy(contour.GetOutput().GetPoints().GetData())
-    points[:] = FLIP * grid.index_to_lps(points - 1)
     model = result.ensure("strain.mask", "vtkMRMLModelNode", "mask")
-    model.SetAndObservePolyData(contour.GetOutput())
+    model.SetAndObservePolyData(surfaceOf(mask))
     model.SetAndObserveTransformNodeID(result.transform and result.transform.GetID())
     if not model.GetDisplayNode():
         model.CreateDefaultDisplayNodes()
