@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import pydicom
 import slicer
 
 
@@ -33,4 +32,6 @@ def examine(folder):
 
 @lru_cache(64)
 def _header(file):
+    import pydicom  # here, so that a test can tell whether the module's start imports it
+
     return pydicom.dcmread(file, stop_before_pixels=True)
