@@ -15,7 +15,8 @@ from ..model.errors import InputError
 from .files import AnyPath, read_text, reading
 
 _HEADER_WITHIN_ROWS = 50
-_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+# A spreadsheet may split at semicolons or tabs, and then heeds no quotes in the middle of a line.
+_CELL_START, _FORMULA = r"(?<![^;\t\r\n])", r"""(?=['" ]*[=+\-@])"""
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -104,7 +105,7 @@ def _rows(path: Path, header: list[str], records: list[tuple[int, list[str]]], d
             )
         is_comment = cells[0].startswith("#") and not any(cells[1:])
         if not is_comment and _column_name(" ".join(cells)) != _column_name(" ".join(header)):
-            texts = (cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells)
+            texts = (re.sub(f"{_CELL_START}'{_FORMULA}", "", cell) for cell in cells)
             named = {name: text for name, text in zip_longest(header, texts, fillvalue="") if name}
             rows.append(Row(path, line, named, marks))
     return rows
@@ -118,5 +119,5 @@ def _decimal_marks(cells: Iterable[str], delimiter: str) -> frozenset[str]:
 
 def safe_cell(value: object) -> object:
     if isinstance(value, str):
-        return "'" + value if _FORMULA.match(value) else value
+        return re.sub(_CELL_START + _FORMULA, "'", value)
     return None if isinstance(value, float | np.floating) and not math.isfinite(value) else value
