@@ -1,5 +1,7 @@
 """What all readers do with files: report damage as a message, and read text."""
 
+import unicodedata
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -13,16 +15,19 @@ AnyPath = str | PathLike[str]
 
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
-    """Turns a parser's failure into a message. Parsers raise exceptions of any type on damaged files."""
+    """Turns a parser's failure, which may be of any type, into a message, and drops its warnings."""
     try:
         if not path.is_file():
             cause = "is a folder" if path.is_dir() else "does not exist"
             raise InputError(f"{path} {cause}. Give the path of {kind}.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Copy or export it again.")
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except InputError:
         raise
+    except FileNotFoundError as error:
+        raise InputError(f"{path} needs {error.filename}, which is missing. Copy that too.") from error
     except PermissionError as error:
         raise InputError(f"{path} cannot be opened: permission denied. Get read access to it.") from error
     except MemoryError as error:
@@ -38,6 +43,11 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 def first_few(names: Sequence[object]) -> str:
     """For a message."""
     return ", ".join(map(str, names[:5])) + f" and {len(names) - 5} more" * (len(names) > 5)
+
+
+def folded(text: str) -> str:
+    """The same for spellings that differ only in case, Unicode form or spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def read_text(path: Path, kind: str) -> str:

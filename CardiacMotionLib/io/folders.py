@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..model.errors import InputError
-from .formats import is_image_name
+from .formats import reader_of
 from .limits import MAX_FILES
 
 
@@ -30,7 +30,7 @@ def files_in(folder: Path) -> list[Path]:
 
 def is_dicom(path: Path) -> bool:
     """Whether it is, or was meant to be. Old files lack the preamble, and begin with group 2 or 8."""
-    if is_image_name(path) or path.name.startswith("._"):
+    if reader_of(path) or path.name.startswith("._"):
         return False
     if path.suffix.lower() in (".dcm", ".ima"):
         return True

@@ -21,5 +21,5 @@ def check_size(name: object, size: tuple[int, ...], frames: int) -> None:
         raise InputError(
             f"{name} has no voxels: its header gives the size {size} × {frames}. Export it again."
         )
-    check_limit(name, prod(size) * frames, MAX_VOXELS, "voxels", "If its header is not damaged, crop it.")
+    check_limit(name, prod(size) * frames, MAX_VOXELS, "voxels", "Crop it to the heart.")
     check_limit(name, frames, MAX_FRAMES, "frames", "Export only the beats to measure.")

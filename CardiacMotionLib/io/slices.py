@@ -10,12 +10,11 @@ from typing import TypeVar
 import numpy as np
 
 from ..model.grid import Grid
-from ..model.timing import frame_times_ms
+from ..model.timing import LONGEST_WAIT_MS, frame_times_ms
 
 T = TypeVar("T")
 
-_LONGEST_WAIT_MS = 2000.0  # for the first frame or the next; longer, and the field holds something else
-_GAP_STEPS = 1.6
+GAP_STEPS = 1.6  # a missing frame makes a step of 2, and rounding none above 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +37,8 @@ class Frame:
     """Time, series number and acquisition number, each 0 where unknown: what tells which came later."""
     cycle_ms: float | None = None
     stated_phases: int = 0
-    phase: float = 0
-    """Its number in time, where the file gives one."""
+    phase: tuple[float, float] = (0, 0)
+    """Its percentage of the cycle and its number in time, each 0 where unknown."""
     fault: str = ""
     """The message, if its pixels cannot be read."""
 
@@ -70,17 +69,15 @@ class Slice:
     @cached_property
     def gap(self) -> str:
         """Where a phase is missing between others, in words; empty if none is."""
-        order = self.times_ms
-        if order is None:
-            phases = np.array([frame.phase for frame in self.frames])
-            order = phases if np.ptp(phases) else np.array([frame.instance for frame in self.frames])
+        numbers = np.array([(*frame.phase, frame.instance) for frame in self.frames]).T
+        order = next(filter(np.ptp, numbers), numbers[0]) if self.times_ms is None else self.times_ms
         steps = np.diff(order)
-        if len(steps) < 2 or steps.max() <= _GAP_STEPS * np.quantile(steps, 0.5, method="lower"):
-            return ""
-        before, after = order[steps.argmax()], order[steps.argmax() + 1]
-        if self.times_ms is None:
-            return f"between the numbers {before:g} and {after:g}"
-        return f"between {before:g} and {after:g} ms"
+        # Frames may be closer in systole than in diastole, so a step is compared with the five around it.
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(steps, 2, "reflect"), 5)
+        for index in np.flatnonzero(steps > GAP_STEPS * np.median(around, axis=1)):
+            span = f"{order[index]:g} and {order[index + 1]:g}"
+            return f"between the numbers {span}" if self.times_ms is None else f"between {span} ms"
+        return ""
 
     def check(self, stack: Sequence["Slice"], study: Sequence["Slice"]) -> None:
         """Sets `fault`, judging by the slices parallel to it and by all those of the study."""
@@ -124,7 +121,10 @@ def acquisitions(frames: Sequence[Frame]) -> list[Slice]:
     series = group_by(frames, lambda frame: frame.series)
     if len(series) > max(map(len, series)):  # a series for each phase, or a new identifier in every file
         one_number = len({frame.acquired[1] for frame in frames}) == 1 and len(series) == len(frames)
-        series = [list(frames)] if one_number or Slice(list(frames)).times_ms is not None else series
+        ordered = (
+            len({frame.phase for frame in frames}) == len(frames) or Slice(list(frames)).times_ms is not None
+        )
+        series = [list(frames)] if one_number or ordered else series
     found = [each for members in series for each in _repeats(members)]
     return sorted(found, key=lambda each: (min(f.acquired for f in each.frames), each.first.instance))
 
@@ -142,7 +142,7 @@ def _file_order(frame: Frame) -> tuple:
 
 def _trigger_times(frames: Sequence[Frame]) -> np.ndarray | None:
     times = frame_times_ms(np.array([frame.trigger_ms for frame in frames], float), "ms")
-    return None if times is None or np.abs(np.diff(times, prepend=0)).max() > _LONGEST_WAIT_MS else times
+    return None if times is None or abs(times[0]) > LONGEST_WAIT_MS else times
 
 
 def _repeats(frames: list[Frame]) -> list[Slice]:

@@ -1,7 +1,7 @@
 """Views known from their headers, whose voxels are decoded only when they are used."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,13 @@ class Source:
     fault: str = ""
     origins: frozenset[str] = frozenset()
     """The names of the files or nodes that it is made of."""
+    has_axes: bool = False
+    """Whether it is one array, of which the user can say which axis is time."""
+    may_lie_in_ras: bool = False
+    """Whether SlicerHeart gives it axes along R, A and S instead."""
+
+    def noting(self, note: str) -> "Source":
+        return replace(self, notes=(*self.notes, note))
 
     def load(self) -> Cine:
         if self.fault:

@@ -20,15 +20,18 @@ _SAME_DIRECTION = 5e-4  # moves the far edge of an image by about _SAME_PLACE_MM
 _COMPLETE_SHARE = 0.75  # a repeat with fewer of the frames was broken off
 
 
-def group_frames(frames: Iterable[Frame]) -> Survey:
+def group_frames(frames: Iterable[Frame], *, some_lost: bool = False) -> Survey:
     """The views, those of the orientation with most slices first; and the frames that are in none.
 
-    Parallel slices make one view where their gaps are even and their frames match.
+    Parallel slices make one view where their gaps are even and their frames match. `some_lost` says that
+    files could not be read, so that a slice that ends early is not put down to a shorter beat.
     """
     survey = Survey()
     alike = group_by(frames, lambda frame: (frame.contrast, frame.grid.size))
     families = [family for group in alike for family in _by_orientation(group)]
     stacks = [stack for family in families for stack in _stacks(family, survey)]
+    if not some_lost:
+        stacks = [[_within_shortest_beat(each, stack, survey) for each in stack] for stack in stacks]
     study = [each for stack in stacks for each in stack]
     timed_counts = {each.frame_count for each in study if each.times_ms is not None}
     kept = []
@@ -127,6 +130,27 @@ def _latest(repeats: list[Slice], survey: Survey) -> Slice:
     return chosen
 
 
+def _within_shortest_beat(own: Slice, stack: list[Slice], survey: Survey) -> Slice:
+    """Prospective gating keeps one time step, so a slice with a shorter beat ends earlier."""
+    complete = [each for each in stack if each.first.stated_phases <= each.frame_count]
+    for other in sorted(complete, key=lambda each: each.frame_count):
+        count = other.frame_count
+        if (
+            own.times_ms is None
+            or other.times_ms is None
+            or not 1 > count / own.frame_count >= _COMPLETE_SHARE
+        ):
+            continue
+        if np.abs(own.times_ms[:count] - other.times_ms).max() < np.diff(other.times_ms).min() / 2:
+            late = [frame.name for frame in own.frames[count:]]
+            survey.leave_out(late, "holds a phase that a slice with a shorter beat lacks.", replaced=True)
+            note = (
+                f"A slice ends early, as after a shorter beat, so the first {count} frames of each are used."
+            )
+            return Slice(own.frames[:count], [*own.notes, note])
+    return own
+
+
 def _names(slices: Sequence[Slice]) -> list[str]:
     return [frame.name for each in slices for frame in each.frames]
 
@@ -179,7 +203,7 @@ def _view(run: list[Slice]) -> Source:
         np.mean(times, axis=0) if times else None,
         slice_thickness_mm=float(thickness),
         cycle_ms=float(np.mean(cycles)) if cycles else None,
-        notes=tuple(note for each in run for note in each.notes),
+        notes=tuple(dict.fromkeys(note for each in run for note in each.notes)),
         fault=next(filter(None, (each.fault for each in run)), ""),
         origins=frozenset(_names(run)),
     )

@@ -34,6 +34,8 @@ def read_views(
     left out altogether is named, by its place among `paths`, in the views' notes.
     """
     views = survey(*paths, spacing=spacing, frame_time_ms=frame_time_ms, time_axis=time_axis).views
+    if mask is not None:
+        views = [_turned_to(mask, view) if view.may_lie_in_ras else view for view in views]
     if mask is not None and len(views) > 1:
         views = _crossing(views, mask, list(map(Path, paths)))
     if mask is not None and spacing is not None:
@@ -77,7 +79,7 @@ def survey(
         without_cine.add(path)  # a scout's series, say, as study/* gives it
     found.views = _noting(found.views, list(map(Path, paths)), without_cine, "no sequence of frames")
     found.views.sort(key=lambda view: min(map(rank.__getitem__, view.origins)))
-    found.views = [_with_options(view, spacing, frame_time_ms) for view in found.views]
+    found.views = [_with_options(view, spacing, frame_time_ms, time_axis) for view in found.views]
     return found
 
 
@@ -110,10 +112,14 @@ def _noting(views: list[Source], paths: list[Path], left_out: set[Path], reason:
         return views
     which = f"path{'s' * (len(places) > 1)} {first_few(places)}"
     note = f"Left out, as holding {reason}: {which} of the {len(paths)} given."
-    return [replace(view, notes=(*view.notes, note)) for view in views]
+    return [view.noting(note) for view in views]
 
 
-def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -> Source:
+def _with_options(
+    view: Source, spacing: Spacing, frame_time_ms: float | None, time_axis: int | None
+) -> Source:
+    if time_axis is not None and not view.has_axes:
+        view = view.noting("`time_axis` was not used: DICOM and numbered files give their frames' order.")
     if frame_time_ms is not None:
         view = replace(view, times_ms=np.arange(view.frame_count) * float(frame_time_ms), cycle_ms=None)
     if spacing is not None and view.slice_thickness_mm:
@@ -127,6 +133,14 @@ def _with_options(view: Source, spacing: Spacing, frame_time_ms: float | None) -
         return replace(view, fault=view.fault or fault)
     steps = np.concatenate([given, view.grid.spacing[len(given) :]])
     return replace(view, grid=replace(view.grid, spacing=steps), no_spacing="")
+
+
+def _turned_to(mask: Mask, view: Source) -> Source:
+    """The file states no axes, so those are right on which the mask was drawn."""
+    turned = replace(view, grid=replace(view.grid, direction=np.diag([-1.0, -1.0, 1.0])))
+    if turned.grid.contains(mask.probes).sum() <= view.grid.contains(mask.probes).sum():
+        return view
+    return turned.noting("The volume's axes are taken along R, A and S, as in SlicerHeart and in the mask.")
 
 
 def _crossing(views: list[Source], mask: Mask, paths: list[Path]) -> list[Source]:

@@ -1,5 +1,6 @@
 """Frame times, and views brought onto common frames."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
@@ -11,7 +12,11 @@ from .cine import Cine
 from .errors import InputError
 
 _STEP_MS = (1.5, 400.0)  # narrower than a factor of 1000, so a step's size tells seconds from milliseconds
-_MILLISECONDS = {"s": 1e3, "ms": 1.0, "us": 1e-3}
+LONGEST_WAIT_MS = 2000.0  # a beat at 30 a minute
+# Converters write the repetition time as the step. One that short must fill a beat, at 200 a minute.
+_REPETITION_MS, _SHORTEST_BEAT_MS = 15.0, 300.0
+_MILLISECONDS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "µ": 1e-3, "micro": 1e-3}  # by prefix
+_SECONDS = re.compile(f"({'|'.join(_MILLISECONDS)})(?:s|secs?|seconds?)")
 _WHOLE_CYCLE_SHARE, _PARTIAL_CYCLE_SHARE = 0.95, 0.8
 # Where no R-R interval is stated: the shortest span taken for a cycle, and how far heart rates may differ.
 # Equal frame counts themselves speak for one retrospective protocol, so they get more room.
@@ -34,20 +39,26 @@ class Timed(Protocol):
 def frame_times_ms(values: ArrayLike | None, unit: str = "") -> np.ndarray | None:
     """`values` in milliseconds, or None if they cannot be the times of a heart's frames, as 0, 1, 2 s cannot.
 
-    Without a unit, they may be seconds or milliseconds; but small whole steps are then frame numbers.
+    This is the one rule for every reader. Without a unit, they may be seconds or milliseconds; but small
+    whole steps are then frame numbers. In a unit that is none of time, such as %, they are no times.
     """
     times = np.asarray(values, float).ravel()
     steps = np.diff(times)
     if not len(steps) or not np.isfinite(times).all() or steps.min() <= 0:
         return None
     step = np.median(steps)
-    if unit in _MILLISECONDS:
-        scale = _MILLISECONDS[unit]
-    elif step < 10 and not (steps % 1).any():
+    if found := _SECONDS.fullmatch(unit.strip().lower()):
+        scale = _MILLISECONDS[found[1]]
+    elif unit or (step < 10 and not (steps % 1).any()):
         return None
     else:
         scale = 1e3 if step < 1 else 1.0
-    return times * scale if _STEP_MS[0] <= step * scale <= _STEP_MS[1] else None
+    step_ms = step * scale
+    too_fast = step_ms < _STEP_MS[0] or (
+        step_ms < _REPETITION_MS and _duration(times) * scale < _SHORTEST_BEAT_MS
+    )
+    too_slow = step_ms > _STEP_MS[1] or steps.max() * scale > LONGEST_WAIT_MS
+    return None if too_fast or too_slow else times * scale
 
 
 def align_views(views: Sequence[Cine]) -> list[Cine]:

@@ -86,12 +86,13 @@ def mr_slices(views):
     return [mr_slice(plane, number) for number, plane in enumerate(planes, 1)]
 
 
-def enhanced(files):
+def enhanced(files, **shared_groups):
     """Single frames of one orientation as one Enhanced MR file."""
     first = files[0]
     shared = item(
         PlaneOrientationSequence=[item(ImageOrientationPatient=first.ImageOrientationPatient)],
         PixelMeasuresSequence=[item(PixelSpacing=first.PixelSpacing, SliceThickness=first.SliceThickness)],
+        **shared_groups,
     )
     per_frame = [
         item(

@@ -109,7 +109,7 @@ def test_a_truncated_file_of_a_folder_is_not_passed_over(series, tmp_path, kept)
 def test_the_loss_of_a_whole_series_is_reported(series, tmp_path):
     for path in (build.save_series(series, tmp_path) / "series 5").iterdir():
         path.write_bytes(path.read_bytes()[:300])
-    assert "Damaged DICOM files were left out (8)" in read_views(tmp_path)[0].notes[0]
+    assert "Unreadable DICOM files were left out (8)" in read_views(tmp_path)[0].notes[0]
 
 
 @pytest.mark.parametrize("read", [read_views, read_mask, read_points])

@@ -1,60 +1,58 @@
-"""The few DICOM attributes that matter here, read without the pixels."""
+"""The DICOM attributes that matter here, without the pixels, from classic and enhanced files alike."""
 
 # ruff: noqa: SIM905
 
 import math
-from collections import ChainMap
-from collections.abc import MutableMapping
+import warnings
+from collections.abc import MutableSequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import pydicom
 from pydicom.dataelem import RawDataElement, convert_raw_data_element
-from pydicom.multival import MultiValue
 from pydicom.tag import Tag
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
-PIXEL_KEYWORDS = """Rows Columns NumberOfFrames SamplesPerPixel PhotometricInterpretation PlanarConfiguration
-    BitsAllocated BitsStored HighBit PixelRepresentation""".split()
-_KEYWORDS = """SOPClassUID SOPInstanceUID Modality Manufacturer ImageType PatientID PatientName
-    FrameOfReferenceUID SeriesInstanceUID SeriesNumber SeriesDescription ProtocolName InstanceNumber
-    AcquisitionNumber AcquisitionDate AcquisitionTime AcquisitionDateTime SeriesTime
-    ImagePositionPatient ImageOrientationPatient PixelSpacing SliceThickness SpacingBetweenSlices
-    TriggerTime NominalInterval HeartRate CardiacNumberOfImages CardiacRRIntervalSpecified
-    TemporalPositionIdentifier ScanningSequence SequenceVariant SequenceName ScanOptions EchoNumbers EchoTime
-    FlipAngle InversionTime Tagging ComplexImageComponent RescaleSlope RescaleIntercept
-    FrameTime FrameTimeVector SequenceOfUltrasoundRegions PhysicalDeltaX PhysicalDeltaY
-    SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PixelData""".split()
-_FUNCTIONAL_GROUPS = """PlanePositionSequence PlaneOrientationSequence PixelMeasuresSequence
-    FrameContentSequence CardiacSynchronizationSequence MRImageFrameTypeSequence
-    PixelValueTransformationSequence MREchoSequence UnassignedPerFrameConvertedAttributesSequence""".split()
+_CLASSIC = """SOPClassUID SOPInstanceUID Modality Manufacturer PatientID PatientName FrameOfReferenceUID
+    SeriesInstanceUID SeriesNumber SeriesDescription ProtocolName InstanceNumber AcquisitionNumber
+    AcquisitionDate AcquisitionTime SeriesTime ImagePositionPatient ImageOrientationPatient PixelSpacing
+    SliceThickness SpacingBetweenSlices HeartRate CardiacNumberOfImages CardiacRRIntervalSpecified
+    NominalPercentageOfCardiacPhase ScanningSequence SequenceVariant ScanOptions EchoNumbers FlipAngle Tagging
+    InversionRecovery ComplexImageComponent RescaleSlope RescaleIntercept FrameTime FrameTimeVector CineRate
+    SequenceOfUltrasoundRegions PhysicalDeltaX PhysicalDeltaY Rows Columns NumberOfFrames SamplesPerPixel
+    BitsAllocated SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence PixelData""".split()
+_ENHANCED = {  # the name that a classic attribute has in enhanced files
+    "AcquisitionDateTime": "FrameAcquisitionDateTime",
+    "EchoTime": "EffectiveEchoTime",
+    "ImageType": "FrameType",
+    "InversionTime": "InversionTimes",
+    "NominalInterval": "RRIntervalTimeNominal",
+    "SequenceName": "PulseSequenceName",
+    "TemporalPositionIdentifier": "TemporalPositionIndex",
+    "TriggerTime": "NominalCardiacTriggerDelayTime",
+}
 PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT = 0x30011001, 0x30011003, 0x0043102F
-_TAGS = [
-    *map(Tag, PIXEL_KEYWORDS + _KEYWORDS),
-    *map(Tag, [PHILIPS_SLICES, PHILIPS_SLICE_STEP, GE_IMAGE_COMPONENT]),
-]
-_LARGEST_HEADER_VALUE = 1024  # longer ones, the pixels above all, stay on disk until they are asked for
+# Files in implicit VR, and those that have been through it, do not state a private value's type.
+_PRIVATE_VRS = {PHILIPS_SLICES: "UL", PHILIPS_SLICE_STEP: "FD", GE_IMAGE_COMPONENT: "SS"}
+_TAGS = [*map(Tag, [*_CLASSIC, *_ENHANCED, *_ENHANCED.values()]), *map(Tag, _PRIVATE_VRS)]
+_LARGEST_VALUE_BYTES = 1024  # longer ones, the pixels above all, stay on disk until they are asked for
 
 
-@dataclass(frozen=True, eq=False)
 class Attributes:
-    """A dataset, or a frame's functional groups in front of it. Invalid values count as absent."""
+    """Those of a file's datasets, of which the later overrule. Invalid values count as absent."""
 
-    elements: MutableMapping[int, Any]
-    dataset: pydicom.Dataset
+    def __init__(self, path: Path, *datasets: pydicom.Dataset) -> None:
+        self.path, self.dataset = path, datasets[0]
+        # Plain integers compare many times faster than pydicom's tags.
+        self._elements = {int(tag): (each, owner) for owner in datasets for tag, each in owner.items()}
 
     def values(self, key: str | int) -> tuple[Any, ...]:
-        tag = _tag(key)
-        element = self.elements.get(tag)
-        if not isinstance(element, RawDataElement):
-            return () if element is None else _as_tuple(element.value)
-        if element.value is None and element.length:
-            with suppress(Exception):
-                return _as_tuple(self.dataset[tag].value)
-        return _convert(tag, element.VR, element.value or b"", element.is_little_endian)
+        for tag in _tags(key):
+            if tag in self._elements and (values := _values(*self._elements[tag])):
+                return values
+        return ()
 
     def text(self, key: str | int) -> str:
         return "\\".join(map(str, self.values(key)))
@@ -66,77 +64,69 @@ class Attributes:
             return ()
         return numbers if all(map(math.isfinite, numbers)) else ()
 
-    def number(self, *keys: str | int) -> float | None:
-        """The first of them that is present."""
-        return next((numbers[0] for key in keys if (numbers := self.numbers(key))), None)
-
-    def items(self, key: str) -> list["Attributes"]:
-        sequence = self.dataset[key].value if _tag(key) in self.elements else None
-        return [Attributes(_by_number(item), item) for item in sequence or []]
-
-
-@dataclass(frozen=True, eq=False)
-class Header(Attributes):
-    path: Path
-
-    @cached_property
-    def transfer_syntax(self) -> UID:
-        guessed = ImplicitVRLittleEndian if self.dataset.original_encoding[0] else ExplicitVRLittleEndian
-        return UID(self.dataset.file_meta.get("TransferSyntaxUID") or guessed)
+    def number(self, key: str | int) -> float:
+        """0 if it is absent."""
+        return (*self.numbers(key), 0)[0]
 
     @property
-    def pixel_element(self) -> RawDataElement | None:
-        return self.elements.get(_tag("PixelData"))
-
-    @cached_property
     def frame_count(self) -> int:
         return int(self.number("NumberOfFrames") or 1)
 
-    @cached_property
+    @property
     def size(self) -> tuple[int, int]:
-        return int(self.number("Columns") or 0), int(self.number("Rows") or 0)
+        return int(self.number("Columns")), int(self.number("Rows"))
 
     @cached_property
-    def per_frame(self) -> list[Attributes]:
+    def per_frame(self) -> list["Attributes"]:
         """Each frame of an enhanced file, as if it were a file of its own; none for other files."""
-        shared = [_flatten(groups) for groups in self.items("SharedFunctionalGroupsSequence")]
-        return [
-            Attributes(ChainMap(_flatten(groups), *shared, self.elements), self.dataset)
-            for groups in self.items("PerFrameFunctionalGroupsSequence")
-        ]
+        shared = [item for groups in self.values("SharedFunctionalGroupsSequence") for item in _items(groups)]
+        frames = self.values("PerFrameFunctionalGroupsSequence")
+        return [Attributes(self.path, self.dataset, *shared, *_items(groups)) for groups in frames]
 
 
-def read_header(path: Path) -> Header:
-    dataset = pydicom.dcmread(path, defer_size=_LARGEST_HEADER_VALUE, force=True, specific_tags=_TAGS)
-    return Header(_by_number(dataset), dataset, path)
+def read_dataset(path: Path, **options: Any) -> pydicom.Dataset:
+    """Old files lack the preamble that states their transfer syntax."""
+    dataset = pydicom.dcmread(path, force=True, **options)
+    guessed = ImplicitVRLittleEndian if dataset.original_encoding[0] else ExplicitVRLittleEndian
+    dataset.file_meta.TransferSyntaxUID = UID(dataset.file_meta.get("TransferSyntaxUID") or guessed)
+    return dataset
 
 
-def _by_number(dataset: pydicom.Dataset) -> dict[int, Any]:
-    """Plain integers compare many times faster than pydicom's tags."""
-    return {int(tag): element for tag, element in dataset.items()}
+def read_header(path: Path) -> Attributes:
+    return Attributes(path, read_dataset(path, defer_size=_LARGEST_VALUE_BYTES, specific_tags=_TAGS))
 
 
-def _flatten(groups: Attributes) -> dict[int, Any]:
-    items = (item for group in _FUNCTIONAL_GROUPS for item in groups.items(group)[:1])
-    return {tag: element for item in items for tag, element in item.elements.items()}
+def _items(groups: pydicom.Dataset) -> list[pydicom.Dataset]:
+    """The one item of each standard functional group."""
+    sequences = (groups[tag] for tag in groups.keys() if not tag.is_private)  # noqa: SIM118 (tags, not values)
+    return [item for sequence in sequences if sequence.VR == "SQ" for item in sequence.value[:1]]
 
 
 @lru_cache
-def _tag(key: str | int) -> int:
-    return int(Tag(key))
+def _tags(key: str | int) -> list[int]:
+    return [int(Tag(name)) for name in (_ENHANCED.get(str(key)), key) if name]
+
+
+def _values(element: Any, owner: pydicom.Dataset) -> tuple[Any, ...]:
+    with suppress(Exception):  # pydicom raises any type on an invalid value
+        if isinstance(element, RawDataElement) and element.value:
+            encoding = owner.original_character_set
+            encodings = (encoding,) if isinstance(encoding, str) else tuple(encoding)
+            return _convert(int(element.tag), element.VR, element.value, element.is_little_endian, encodings)
+        return _as_tuple(owner[element.tag].value)
+    return ()
 
 
 @lru_cache(4096)
-def _convert(tag: int, vr: str | None, value: bytes, is_little_endian: bool) -> tuple[Any, ...]:
+def _convert(tag: int, vr: str | None, value: bytes, little_endian: bool, encodings: tuple[str]) -> tuple:
     """Most values repeat from file to file, and converting one costs more than reading it."""
-    try:
-        raw = RawDataElement(Tag(tag), vr, len(value), value, 0, vr is None, is_little_endian)
-        return _as_tuple(convert_raw_data_element(raw).value)
-    except Exception:
-        return ()
+    known = _PRIVATE_VRS.get(tag, vr) if vr in (None, "UN") else vr
+    raw = RawDataElement(Tag(tag), known, len(value), value, 0, vr is None, little_endian)
+    with warnings.catch_warnings(action="ignore"):  # they quote invalid values, which may be identity
+        return _as_tuple(convert_raw_data_element(raw, encoding=list(encodings)).value)
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
-    if isinstance(value, MultiValue | list):
+    if isinstance(value, MutableSequence):
         return tuple(value)
     return () if value is None or value == "" else (value,)

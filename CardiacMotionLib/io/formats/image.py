@@ -1,60 +1,74 @@
 """What the header of an image file says, whatever its format."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from io import BufferedIOBase
-from math import prod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from ...model.errors import InputError
 from ...model.grid import Grid
 from ..files import reading
 
-_BYTES_AT_ONCE = 1 << 22  # decompressors copy what they are asked for
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+COLOUR_CHANNELS = (3, 4)  # RGB and RGBA
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601, as in DICOM's YBR
 
 
 @dataclass(frozen=True, eq=False)
 class ImageFile:
+    """An array of `sizes`, which `decode` returns. Axes that are neither `space` nor `colour` are time.
+
+    `steps` are a voxel's edges along the axes in `space`, one a row, and `origin` the first voxel's centre.
+    """
+
     path: Path
-    grid: Grid
-    frames: int
     decode: Callable[[], np.ndarray]
+    sizes: Sequence[int]
+    space: Sequence[int]
+    colour: Sequence[int]
+    steps: np.ndarray
+    origin: np.ndarray
     times: np.ndarray | None = None
-    """Positions along the fourth axis, in `time_unit`, which is empty where the file does not state it."""
     time_unit: str = ""
     names_time_axis: bool = False
     has_spacing: bool = True
     fields: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def time(self) -> list[int]:
+        """The axes that are left for time, the longest first."""
+        others = set(range(len(self.sizes))) - {*self.space, *self.colour}
+        return sorted(others, key=lambda axis: -self.sizes[axis])
+
+    @property
+    def frames(self) -> int:
+        return self.sizes[self.time[0]] if self.time else 1
+
+    @property
+    def grid(self) -> Grid:
+        x, y, z = (*(self.sizes[axis] for axis in self.space), 1)[:3]
+        normal = np.cross(self.steps[0], self.steps[1])
+        steps = np.vstack([self.steps, normal / np.linalg.norm(normal)])[:3]
+        spacing = np.linalg.norm(steps, axis=1)
+        return Grid((x, y, z), spacing, self.origin, steps.T / spacing)
 
     def load(self) -> np.ndarray:
         """[frame, z, y, x], in the stored type."""
         with reading(self.path, "an image"):
-            voxels = self.decode()
-            native = np.ascontiguousarray(voxels, voxels.dtype.newbyteorder("="))
-            return native.reshape(self.frames, *self.grid.shape)
+            voxels = self.decode().reshape(self.sizes).transpose(*self.time, *self.space[::-1], *self.colour)
+            voxels = voxels.reshape(self.frames, *self.grid.shape, -1)
+            grey = to_grey(voxels) if self.colour else voxels[..., 0]
+            return np.require(grey, grey.dtype.newbyteorder("="), ["C", "W"])
 
-
-def read_array(path: Path, stream: BufferedIOBase, dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
-    """Memory is only touched as data arrive, so a header that claims too much costs nothing."""
-    data = np.empty(prod(shape) * dtype.itemsize, np.uint8)
-    filled = 0
-    while filled < len(data):
-        count = stream.readinto(data[filled : filled + _BYTES_AT_ONCE].data)
-        if not count:
-            raise truncated(path, filled, len(data))
-        filled += count
-    stream.read(1)  # a decompressor checks its checksum on reaching the end
-    return data.view(dtype).reshape(shape)
-
-
-def truncated(path: Path, found: int, needed: int) -> InputError:
-    return InputError(
-        f"{path} is truncated: it holds {found:,} bytes of voxels, and its header calls for {needed:,}."
-        " Copy or export it again."
-    )
+    def with_time_on(self, axis: int) -> "ImageFile":
+        """With time along a spatial axis. Its step may as well be a thickness, so the times are unknown."""
+        kept = [each for each in range(len(self.space)) if each != axis]
+        space, steps = [self.space[each] for each in kept], self.steps[kept]
+        if self.frames > 1:  # the fourth axis is then one of space
+            step = 1 if self.times is None or not self.times[1] > 0 else self.times[1]
+            space.append(self.time[0])
+            steps = (self.grid.direction * [*self.grid.spacing[kept], step]).T
+        return replace(self, space=space, steps=steps, times=None)
 
 
 def to_grey(colours: np.ndarray) -> np.ndarray:

@@ -1,76 +1,83 @@
-"""NIfTI-1.
+"""NIfTI, through nibabel. SimpleITK would fill a truncated file with zeros, and turn NaN into zero."""
 
-SimpleITK interprets the geometry, as Slicer does. The voxels are read here, because it fills a truncated
-file with zeros, and turns NaN into zero, without a word.
-"""
-
-import gzip
-from io import BufferedIOBase
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from nibabel import Nifti1Header, Nifti2Header
+from nibabel.arrayproxy import ArrayProxy
+from nibabel.openers import ImageOpener
 
 from ...model.errors import InputError
-from ..itk import grid_of
-from .image import ImageFile, read_array, to_grey
-from .other import read_information
+from .image import COLOUR_CHANNELS, ImageFile
 
-_TYPES = {
-    2: "u1",
-    4: "i2",
-    8: "i4",
-    16: "f4",
-    64: "f8",
-    256: "i1",
-    512: "u2",
-    768: "u4",
-    1024: "i8",
-    1280: "u8",
-}
-_COLOUR_CHANNELS = {128: 3, 2304: 4}
-_TIME_UNITS = {8: "s", 16: "ms", 24: "us"}
-_HEADER = np.dtype(
-    {
-        "names": ["length", "dim", "datatype", "pixdim", "offset", "slope", "intercept", "units"],
-        "formats": ["<i4", "(8,)<i2", "<i2", "(8,)<f4", "<f4", "<f4", "<f4", "u1"],
-        "offsets": [0, 40, 70, 76, 108, 112, 116, 123],
-        "itemsize": 348,
-    }
-)
+_MILLIMETRES = {"meter": 1e3, "micron": 1e-3}
+_SCANNER = 1  # the code of a form that gives the scanner's coordinates
+_PRECISION = 1e-3  # of a matrix that was written with few decimals
 
 
-def open_nifti(path: Path) -> ImageFile:
-    with _open(path) as stream:
-        start = stream.read(_HEADER.itemsize)
-    little_endian = int.from_bytes(start[:4], "little") == _HEADER.itemsize
-    layout = _HEADER if little_endian else _HEADER.newbyteorder()
-    header = np.frombuffer(start, layout)[0]
-    if header["length"] != _HEADER.itemsize:
-        raise ValueError("it does not begin as NIfTI-1 does")
-    sizes = header["dim"][1 : header["dim"][0] + 1].tolist()
-    beyond_space = [size for size in sizes[3:] if size != 1]
-    datatype = int(header["datatype"])
-    if len(beyond_space) > 1 or datatype not in _TYPES | _COLOUR_CHANNELS:
-        raise InputError(f"{path} has several values a voxel. Save one, the magnitude, over time.")
-    grid, frames = grid_of(read_information(path, "NiftiImageIO")), [*beyond_space, 1][0]
+def open_file(path: Path) -> ImageFile:
+    with ImageOpener(str(path)) as file:
+        start = file.read(Nifti2Header.sizeof_hdr)
+    kinds = [kind for kind in (Nifti1Header, Nifti2Header) if kind.may_contain_header(start)]
+    if not kinds:
+        raise ValueError("it does not begin as NIfTI does")
+    header = kinds[0](start[: kinds[0].sizeof_hdr], check=False)  # its checks would make up a spacing
+    header["vox_offset"] = max(header["vox_offset"], header.single_vox_offset)
+    dtype, shape = header.get_data_dtype(), header.get_data_shape()
+    if dtype.kind == "c":
+        raise InputError(f"{path} has complex voxels. Save their magnitude.")
+    sizes = [*shape, *[1] * (4 - len(shape)), *([len(dtype)] if dtype.names else [])]
+    colour = [axis for axis in range(4, len(sizes)) if sizes[axis] in COLOUR_CHANNELS][-1:]
 
     def decode() -> np.ndarray:
-        with _open(path) as stream:
-            stream.seek(max(int(header["offset"]), 352))
-            shape = (frames, *grid.shape)
-            if channels := _COLOUR_CHANNELS.get(datatype):
-                return to_grey(read_array(path, stream, np.dtype("u1"), (*shape, channels)))
-            voxels = read_array(path, stream, np.dtype("><"[little_endian] + _TYPES[datatype]), shape)
-        slope, intercept = np.nan_to_num([header["slope"], header["intercept"]])
-        return voxels if slope == 0 or (slope, intercept) == (1, 0) else voxels * slope + intercept
+        with ImageOpener(str(path)) as file:
+            voxels = ArrayProxy(file.fobj, header, mmap=False).get_unscaled()
+            file.read(1)  # gzip checks its checksum on reaching the end
+        if dtype.names:
+            return np.stack([voxels[name] for name in dtype.names], axis=-1)
+        slope, intercept = header.get_slope_inter()
+        unscaled = slope is None or (slope, intercept) == (1, 0)
+        return voxels if unscaled else voxels * np.float32(slope) + np.float32(intercept)
 
+    space_unit, time_unit = header.get_xyzt_units()
     step = float(str(header["pixdim"][4]))  # the decimal that was meant: 0.04, not 0.03999999910
-    unit = _TIME_UNITS.get(int(header["units"]) & 0x38, "")
-    if unit == "s" and step > 1:  # ITK labels any step as seconds
-        unit = ""
-    has_spacing = all(header["pixdim"][1 : 3 if grid.is_plane else 4])
-    return ImageFile(path, grid, frames, decode, np.arange(frames) * step, unit, has_spacing=has_spacing)
+    if time_unit == "unknown" or (time_unit == "sec" and step > 1):  # ITK labels any step as seconds
+        time_unit = ""
+    to_ras, has_spacing, notes = _geometry(path, header, np.array(sizes[:3]) > 1)
+    *steps, origin = to_ras.T * (-1, -1, 1) * _MILLIMETRES.get(space_unit, 1)
+    times = np.arange(max(sizes[3:])) * step if sizes[3] > 1 else None
+    image = ImageFile(path, decode, sizes, range(3), colour, np.array(steps), origin, times, time_unit)
+    return replace(image, has_spacing=has_spacing, notes=notes)
 
 
-def _open(path: Path) -> BufferedIOBase:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+def _geometry(path: Path, header: Nifti1Header, extended: np.ndarray) -> tuple[np.ndarray, bool, tuple]:
+    """The 3 × 4 matrix from indices to RAS, whether its spacing is certain, and notes.
+
+    Of the two forms it takes the one that ITK does, so that what was drawn in Slicer fits.
+    """
+    stated = np.abs(header["pixdim"][1:4].astype(float))
+    pixdim = np.where(stated > 0, stated, 1)
+    header["pixdim"][:4] = [-1 if header["pixdim"][0] < 0 else 1, *pixdim]
+    sform = header.get_sform()[:3]
+    lengths = np.linalg.norm(sform[:, :3], axis=0)
+    axes = sform[:, :3] / lengths
+    sheared = not np.allclose(axes.T @ axes, np.eye(3), atol=_PRECISION)
+    differ = extended & ~np.isclose(lengths, pixdim, rtol=_PRECISION)
+    preferred = not sheared and (header["sform_code"] == _SCANNER or (pixdim[extended] == 1).all())
+    if not header["sform_code"] or (header["qform_code"] and not preferred):
+        qform = header.get_qform() if header["qform_code"] else np.diag([*pixdim * (-1, -1, 1), 1])
+        note = "The file's sform is sheared, so its qform is used, as in Slicer."
+        return qform[:3], bool(stated[extended].all()), (note,) if sheared and header["sform_code"] else ()
+    if sheared:
+        raise InputError(f"{path} has a sheared grid (sform). Resample it onto axes at right angles.")
+    placeholder = np.isclose(lengths, 1, rtol=_PRECISION)
+    spacing = np.where(placeholder, pixdim, lengths)
+    used = " × ".join(f"{step:.4g}" for step in spacing)
+    note = f"The file's sform and pixdim differ in spacing; {used} mm is used, as 1 mm is a placeholder."
+    certain = bool((~differ | placeholder | (pixdim == 1)).all())
+    return (
+        np.column_stack([axes * spacing, sform[:, 3]]),
+        certain,
+        (note,) if differ.any() and certain else (),
+    )

@@ -1,162 +1,120 @@
-"""NRRD, with Slicer's sequences, MultiVolumes and segmentations.
+"""NRRD, with Slicer's sequences, MultiVolumes and segmentations, through pynrrd.
 
-SimpleITK refuses a time axis beside a 3D space, and colour sequences, and drops the units of both time
-and space. So the axes are interpreted here.
+SimpleITK refuses a time axis beside a 3D space, and colour sequences, and drops the units of time and space.
 """
 
-import bz2
-import gzip
 import re
-from collections.abc import Callable
+from dataclasses import replace
+from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import nrrd
 import numpy as np
 
-from ...model.errors import InputError
-from ...model.grid import Grid
-from .image import ImageFile, read_array, to_grey
+from ..limits import MAX_FILES
+from .image import COLOUR_CHANNELS, ImageFile
 
-_TYPES = {"char": "1", "short": "2", "int": "4", "longlong": "8", "8": "1", "16": "2", "32": "4", "64": "8"}
-_STREAMS: dict[str, Callable[[Any], Any]] = {
-    "raw": lambda file: file,
-    "gz": gzip.open,
-    "gzip": gzip.open,
-    "bz2": bz2.open,
-    "bzip2": bz2.open,
-}
-_SIGNS_TO_LPS = {
-    "ras": (-1, -1, 1),
-    "right-anterior-superior": (-1, -1, 1),
-    "las": (1, -1, 1),
-    "left-anterior-superior": (1, -1, 1),
-}
 _MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1e3, "um": 1e-3, "microns": 1e-3}
 _SPATIAL_KINDS = ("domain", "space", "???", "none", "")
-_COLOUR_KINDS = ("rgb-color", "rgba-color", "3-color", "4-color")
+_LISTS_ITS_ITEMS = re.compile(r"axis \d index values|MultiVolume\.FrameLabels|Segment\d+_")
 
 
-def open_nrrd(path: Path) -> ImageFile:
-    fields, offset = _read_header(path)
-    sizes = [int(size) for size in fields["sizes"].split()]
-    kinds = [kind.lower() for kind in _per_axis(fields, "kinds")]
-    steps = [_vector(step) for step in _per_axis(fields, "space directions")]
-    placed = [axis for axis, step in enumerate(steps) if len(step)] or range(len(sizes))
-    spatial = [axis for axis in placed if kinds[axis] in _SPATIAL_KINDS][:3]
-    colour = [axis for axis, kind in enumerate(kinds) if kind in _COLOUR_KINDS]
-    if not colour and len(sizes) == 5 and (kinds[0], sizes[0]) == ("vector", 3):  # as Slicer may save RGB
-        colour = [0]
-    temporal = [axis for axis in range(len(sizes)) if axis not in spatial + colour]
-    if len(spatial) < 2 or sum(sizes[axis] > 1 for axis in temporal) > 1:
-        raise InputError(f"{path} has axes of sizes {sizes}. Save it with 2 or 3 in space and one in time.")
+def open_file(path: Path) -> ImageFile:
+    header, pairs, parts = _read_header(path)
+    sizes = header["sizes"].tolist()
+    axes = range(len(sizes))
+    header = {name: [""] * len(sizes) for name in ("kinds", "units", "labels", "space units")} | header
+    kinds, spacings = header["kinds"], header.setdefault("spacings", np.full(len(sizes), np.nan))
+    directions = header.setdefault("space directions", np.full((len(sizes), 3), np.nan))
+    placed = [axis for axis in axes if np.isfinite(directions[axis]).any()]
+    space = [axis for axis in placed or axes if kinds[axis] in _SPATIAL_KINDS][:3]
+    # ITK calls a colour a vector, and also the frames or layers of a file of Slicer's that it saves again.
+    lists_items = len(sizes) < 5 and any(map(_LISTS_ITS_ITEMS.match, pairs))
+    vectors = [axis for axis in axes if kinds[axis] == "vector" and not lists_items]
+    colour = [axis for axis in axes if axis in vectors or kinds[axis].endswith("-color")]
+    colour = [axis for axis in colour if sizes[axis] in COLOUR_CHANNELS][:1]
 
-    def decode() -> np.ndarray:
-        stored = _read_voxels(path, fields, offset, tuple(sizes[::-1])).T
-        voxels = stored.transpose(*temporal, *spatial[::-1], *colour)
-        return to_grey(voxels) if colour else voxels
+    unit = header["space units"][0] or header["units"][space[0]]
+    to_lps = np.full(3, _MILLIMETRES.get(unit, 1.0))
+    to_lps[0] *= -1 if re.match("ras|right", header.get("space", "")) else 1
+    to_lps[1] *= -1 if re.match("[rl]as|.*anterior", header.get("space", "")) else 1
+    steps = np.eye(3)[: len(space)] * np.nan_to_num(spacings[space], nan=1)[:, None]
+    steps = np.pad(directions[space], [(0, 0), (0, 1)])[:, :3] if placed else steps
+    origin = np.append(np.nan_to_num(header.get("space origin", [])), np.zeros(3))[:3]
+    has_spacing = bool(placed) or all(np.isfinite(spacings[axis]) or sizes[axis] == 1 for axis in space)
 
-    grid, has_spacing = _grid(fields, sizes, steps, spatial)
-    if not temporal:
-        return ImageFile(path, grid, 1, decode, has_spacing=has_spacing, fields=fields)
-    axis = max(temporal, key=sizes.__getitem__)
-    times, unit = _times(fields, axis, sizes[axis], steps[axis])
-    named = kinds[axis] not in _SPATIAL_KINDS or axis not in placed
-    return ImageFile(path, grid, sizes[axis], decode, times, unit, named, has_spacing, fields)
+    image = ImageFile(
+        path, lambda: _decode(header, parts), sizes, space, colour, steps * to_lps, origin * to_lps
+    )
+    image = replace(image, has_spacing=has_spacing and unit in _MILLIMETRES, fields=pairs)
+    if not image.time:
+        return image
+    axis = image.time[0]
+    times, unit = _times(header, pairs, axis)
+    named = kinds[axis] not in _SPATIAL_KINDS or axis not in (placed or axes)
+    return replace(image, times=times, time_unit=unit, names_time_axis=named)
 
 
-def _read_header(path: Path) -> tuple[dict[str, str], int]:
-    """Fields and key-value pairs, and where the data begin."""
+def _read_header(path: Path) -> tuple[dict[str, Any], dict[str, str], list[tuple[Path, int]]]:
+    """The fields, the key:=value pairs, and each file of the data with its offset.
+
+    pynrrd takes pairs for fields, and knows one spelling and one data file. So it gets the fields alone.
+    """
     with path.open("rb") as file:
-        if not file.readline(16).startswith(b"NRRD"):
-            raise ValueError("it does not begin as NRRD does")
-        fields = {}
-        while line := file.readline().decode(errors="replace").rstrip("\r\n"):
-            if found := re.match(r"([^#].*?)(?::=|: )(.*)", line):
-                fields[found[1]] = found[2].strip()
-        return fields, file.tell()
+        magic = file.readline(16).decode()
+        lines = [line.decode(errors="replace").strip() for line in takewhile(bytes.strip, file)]
+        parts = [(path, file.tell())]
+    fields, pairs = [magic], {}
+    for number, line in enumerate(lines):
+        if found := re.match(r"data ?file: +(.*)", line, re.IGNORECASE):
+            parts = [(path.parent / name, 0) for name in _data_files(found[1], lines[number + 1 :])]
+        elif found := re.match(r"([^#](?:(?!: ).)*?):= *(.*)", line):
+            pairs[found[1]] = found[2]
+        elif ": " in line:
+            line = re.sub(r"^(space|byte|line)(?=[a-z])", r"\1 ", line.lower())
+            fields.append(re.sub(r"\(.*?\)", lambda vector: "".join(vector[0].split()), line))
+    return nrrd.read_header(fields), pairs, parts
 
 
-def _per_axis(fields: dict[str, str], name: str) -> list[str]:
-    count = int(fields["dimension"])
-    if count != len(fields["sizes"].split()):
-        raise ValueError("its dimension does not match its sizes")
-    items = [item.strip('"') for item in re.findall(r'"[^"]*"|\([^)]*\)|\S+', fields.get(name, ""))]
-    return items + [""] * (count - len(items))
+def _data_files(value: str, later_lines: list[str]) -> list[str]:
+    if numbered := re.fullmatch(r"(.*%\d*d\S*) +(-?\d+) +(-?\d+) +(-?\d+)( +\d+)?", value):
+        first, last, step = map(int, numbered.group(2, 3, 4))
+        return [numbered[1] % number for number in range(first, last + np.sign(step), step)[:MAX_FILES]]
+    return later_lines if re.fullmatch(r"LIST( +\d+)?", value) else [value]
 
 
-def _vector(text: str) -> np.ndarray:
-    vector = np.array(text.strip("()").split(",") if text.startswith("(") else [], float)
-    return vector[:0] if np.isnan(vector).all() else vector
+def _decode(header: dict[str, Any], parts: list[tuple[Path, int]]) -> np.ndarray:
+    encoding, count = header["encoding"], header["sizes"].prod() // len(parts)
+    each = header | {"dimension": 1, "sizes": np.array([count]), "encoding": encoding.replace("hex", "raw")}
+    if encoding.startswith(("gz", "bz")) and header.get("byte skip"):
+        each["byte skip"] = -1  # pynrrd would skip compressed bytes as well
+    arrays = []
+    for path, offset in parts:
+        with path.open("rb") as file:
+            file.seek(offset)
+            content = bytes.fromhex(file.read().decode()) if encoding == "hex" else file.read()
+        content = content.replace(b",", b" ") if encoding in ("ascii", "text", "txt") else content
+        arrays.append(nrrd.read_data(each, BytesIO(content)))  # from a file, it would refuse padding
+    return (np.concatenate(arrays) if arrays[1:] else arrays[0]).reshape(header["sizes"], order="F")
 
 
-def _grid(
-    fields: dict[str, str], sizes: list[int], steps: list[np.ndarray], spatial: list[int]
-) -> tuple[Grid, bool]:
-    """The grid, and whether the file gives its spacing."""
-    matrix, has_spacing = np.eye(3), True
-    for column, axis in enumerate(spatial):
-        spacing = float(_per_axis(fields, "spacings")[axis] or "nan")
-        if len(steps[axis]):
-            matrix[:, column] = np.append(steps[axis], 0)[:3]
-        elif np.isfinite(spacing):
-            matrix[column, column] = spacing
-        elif sizes[axis] > 1:
-            has_spacing = False
-    unit = _per_axis(fields, "space units")[0] or _per_axis(fields, "units")[spatial[0]]
-    space = fields.get("space", "").lower().removesuffix("-time").replace("ast", "as")
-    to_lps = np.multiply(_SIGNS_TO_LPS.get(space, (1, 1, 1)), _MILLIMETRES.get(unit, 1.0))
-    matrix *= to_lps[:, None]
-    if len(spatial) == 2:
-        normal = np.cross(matrix[:, 0], matrix[:, 1])
-        matrix[:, 2] = normal / np.linalg.norm(normal)
-    origin = np.append(_vector(fields.get("space origin", "")), np.zeros(3))[:3] * to_lps
-    x, y, z = (*(sizes[axis] for axis in spatial), 1)[:3]
-    lengths = np.linalg.norm(matrix, axis=0)
-    if not lengths.all():
-        raise ValueError("its spacing is zero")
-    return Grid((x, y, z), lengths, origin, matrix / lengths), has_spacing and unit in _MILLIMETRES
-
-
-def _times(fields: dict[str, str], axis: int, count: int, step: np.ndarray) -> tuple[np.ndarray | None, str]:
-    unit = _per_axis(fields, "units")[axis]
-    if listed := fields.get("MultiVolume.FrameLabels"):
-        index_name = fields.get("MultiVolume.FrameIdentifyingDICOMTagName", "")
-        values, unit = listed.split(","), fields.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "")
-    elif listed := fields.get(f"axis {min(axis, 3)} index values"):
-        index_name, values = _per_axis(fields, "labels")[axis], unquote(listed).split()
-    elif len(step) == 4:
-        return np.arange(count) * step[3], _per_axis(fields, "space units")[3]
+def _times(header: dict[str, Any], pairs: dict[str, str], axis: int) -> tuple[np.ndarray | None, str]:
+    count, unit, direction = header["sizes"][axis], header["units"][axis], header["space directions"][axis]
+    if listed := pairs.get("MultiVolume.FrameLabels"):
+        values, unit = listed.split(","), pairs.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "")
+        # Its other labels in ms are the clock's, or multiples of the repetition time.
+        is_time = pairs.get("MultiVolume.FrameIdentifyingDICOMTagName", "TriggerTime") == "TriggerTime"
+    elif listed := pairs.get(f"axis {min(axis, 3)} index values") or pairs.get("axis 3 index values"):
+        values = unquote(listed).split()
+        is_time = bool(unit) or "time" in (header["labels"][axis] or "time")
+    elif len(direction) == 4:
+        return np.arange(count) * direction[3], header["space units"][3]
     else:
-        return np.arange(count) * float(_per_axis(fields, "spacings")[axis] or "nan"), unit
-    is_time = unit in ("s", "ms") or "time" in (index_name or "time").lower()
+        return np.arange(count) * header["spacings"][axis], unit
     try:
         return (np.array(values, float).reshape(count) if is_time else None), unit
     except ValueError:  # an index of text
         return None, ""
-
-
-def _read_voxels(path: Path, fields: dict[str, str], offset: int, shape: tuple[int, ...]) -> np.ndarray:
-    dtype, encoding = _dtype(fields), fields["encoding"].lower()
-    if detached := fields.get("data file", fields.get("datafile")):
-        path, offset = path.parent / detached, 0
-    with path.open("rb") as file:
-        file.seek(offset)
-        for _ in zip(range(int(fields.get("line skip", 0))), file, strict=False):
-            pass
-        if encoding in ("ascii", "text", "txt"):
-            return np.array(file.read().split(), float).astype(dtype).reshape(shape)
-        if encoding not in _STREAMS:
-            raise InputError(f"{path} has the encoding {encoding!r}. Save it raw or with gzip.")
-        stream, skip = _STREAMS[encoding](file), int(fields.get("byte skip", 0))
-        stream.seek(*((skip, 1) if skip >= 0 else (-int(np.prod(shape)) * dtype.itemsize, 2)))
-        return read_array(path, stream, dtype, shape)
-
-
-def _dtype(fields: dict[str, str]) -> np.dtype:
-    name = fields["type"].lower()
-    core = re.sub(r"^(unsigned|signed|u)|_t$| int$|int(?=\d)| ", "", name).strip()
-    code = {"float": "f4", "double": "f8"}.get(name) or ("u" if name[0] == "u" else "i") + _TYPES[
-        core or "int"
-    ]
-    return np.dtype(code).newbyteorder(">" if fields.get("endian") == "big" else "<")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import imagecodecs
 import numpy as np
 import pytest
 from pydicom import uid
@@ -166,3 +167,78 @@ def test_a_real_jpeg_loop(data):
 def test_real_odd_files(data, name, cause):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read_views(data / "odd-files" / f"{name}.dcm")
+
+
+def test_uncompressed_ybr_with_shared_chroma(read, flat_loop):
+    pairs = flat_loop.voxels.reshape(-1, 2)
+    stored = np.column_stack([pairs, np.full_like(pairs, 128)])
+    dataset = change(
+        in_colour(flat_loop), PhotometricInterpretation="YBR_FULL_422", PixelData=stored.tobytes()
+    )
+    assert_same(read(dataset), [flat_loop])
+
+
+@pytest.mark.parametrize("syntax", [uid.JPEGLosslessSV1, uid.JPEGLSLossless])
+def test_rgb_in_lossless_jpeg(read, flat_loop, syntax):
+    colours = flat_loop.voxels[:, 0, ..., None] // np.array([1, 2, 3], np.uint8)
+    dataset = echo_loop(flat_loop, colours, "RGB")
+    (plain,) = read(dataset)
+    if syntax == uid.JPEGLSLossless:
+        frames = [imagecodecs.jpegls_encode(frame) for frame in colours]
+    else:
+        frames = [imagecodecs.jpeg8_encode(frame, lossless=True, outcolorspace="RGB") for frame in colours]
+    assert_same(read(build.encapsulated(dataset, syntax, build.encapsulate(frames))), [plain])
+
+
+def test_cine_rate_gives_the_times_where_no_frame_time_does(read, flat_loop):
+    assert_same(read(change(echo_loop(flat_loop), FrameTime=None, CineRate=25)), [flat_loop])
+    assert_same(read(change(echo_loop(flat_loop), CineRate=30)), [flat_loop])
+
+
+@pytest.mark.parametrize("told_by", ["region", "0011", "0101"])
+def test_colour_doppler_is_refused(read, flat_loop, told_by):
+    dataset = in_colour(flat_loop)
+    if told_by == "region":
+        dataset.SequenceOfUltrasoundRegions.append(region(10, 10, (0.3, 0.45), RegionDataType=2))
+    else:
+        dataset.ImageType = ["ORIGINAL", "PRIMARY", "TTE", told_by]
+    with pytest.raises(InputError, match=r"IM_0001 is colour Doppler.*without colour"):
+        read(dataset)
+
+
+@pytest.mark.parametrize("padding", [bytes(2), bytes(4096), b"\xfe\xca" * 100], ids=len)
+@pytest.mark.parametrize("make", [echo_loop, in_colour])
+def test_padding_after_the_pixels_is_ignored(read, flat_loop, make, padding):
+    dataset = make(flat_loop)
+    assert_same(read(change(dataset, PixelData=dataset.PixelData + padding)), [flat_loop])
+
+
+def test_more_frames_than_stated_are_no_padding(read, flat_loop):
+    with pytest.raises(InputError, match="more frames than its header states"):
+        read(change(echo_loop(flat_loop), NumberOfFrames=3))
+
+
+def test_a_spacing_between_slices_makes_slices_only_of_frames_without_times(read, flat_loop):
+    dataset = change(echo_loop(flat_loop), SpacingBetweenSlices=1)
+    assert_same(read(dataset), [flat_loop])
+    for attributes in (
+        {"ImageType": ["ORIGINAL", "PRIMARY", "", "0401"]},
+        {"ImageType": None, "FrameTime": None},
+    ):
+        with pytest.raises(InputError, match="slices of 3D echo"):
+            read(change(dataset, **attributes))
+
+
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, -1, 1)], ids=["ours", "SlicerHeart's"])
+def test_a_mask_fits_a_philips_volume_on_either_grid(read, volume_loop, signs):
+    view = replace(
+        volume_loop, grid=Grid(volume_loop.grid.size, volume_loop.grid.spacing, direction=np.diag(signs))
+    )
+    mask = Mask(np.ones(view.grid.shape, bool), view.grid)
+    assert_same(views := read(build.philips_cartesian(view), mask=mask), [view])
+    assert ("R, A and S" in "".join(views[0].notes)) == (signs[0] < 0)
+
+
+def test_a_time_axis_does_not_apply_and_a_note_says_so(read, flat_loop):
+    assert_same(views := read(echo_loop(flat_loop), time_axis=2), [flat_loop])
+    assert "`time_axis` was not used" in views[0].notes[0]

@@ -1,8 +1,10 @@
 """MRI folders as scanners, archives and anonymisers leave them."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
+import imagecodecs
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -165,7 +167,8 @@ def test_a_repeat_that_was_broken_off_is_not_used(read, series, mri):
         (1, 3, {}, "gap between 225 and 450 ms"),
         (5, 3, {}, "gap between 225 and 450 ms"),
         (1, 0, {}, "7 frames of 8"),
-        (1, 7, {}, "7 frames of 8"),
+        (1, 7, {"CardiacNumberOfImages": 8}, "7 frames of 8"),
+        (1, 6, {}, "gap between 562.5 and 787.5 ms"),
         (5, 0, {}, "7 frames of 8"),
         (5, 7, {"CardiacNumberOfImages": 8}, "7 frames of 8"),
         (1, 3, {"TriggerTime": None}, "gap between the numbers 3 and 5"),
@@ -238,11 +241,25 @@ def test_files_without_a_preamble(series, mri, tmp_path):
     assert_same(read_views(tmp_path), mri[1:2])
 
 
-def test_a_missing_decoder_is_named(read, series, monkeypatch):
-    monkeypatch.setattr(type(build.pydicom.pixels.get_decoder(uid.HTJ2K)), "is_available", False)
+@pytest.mark.parametrize(
+    ("syntax", "encode", "tolerance"),
+    [
+        (uid.JPEGLSLossless, imagecodecs.jpegls_encode, 0),
+        (uid.HTJ2KLossless, partial(imagecodecs.htj2k_encode, reversible=True), 0),
+        (uid.JPEGExtended12Bit, partial(imagecodecs.jpeg8_encode, level=100, bitspersample=12), 4),
+    ],
+)
+def test_encodings_that_pillow_lacks(read, series, mri, syntax, encode, tolerance):
     for each in series[4]:
-        build.encapsulated(each, uid.HTJ2K, build.encapsulate([b"unread"]))
-    with pytest.raises(InputError, match="pip install pylibjpeg pylibjpeg-openjpeg"):
+        build.encapsulated(each, syntax, build.encapsulate([bytes(encode(each.pixel_array))]))
+        change(each, BitsStored=12, HighBit=11)
+    np.testing.assert_allclose(read([series[4]])[0].voxels, mri[1].voxels.astype(int), atol=tolerance)
+
+
+def test_video_is_refused_and_not_called_damaged(read, series):
+    for each in series[4]:
+        build.encapsulated(each, uid.MPEG4HP41, build.encapsulate([b"unread"]))
+    with pytest.raises(InputError, match=r"stored as MPEG-4.*Export it uncompressed"):
         read(series)
 
 
