@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -87,3 +88,21 @@ def test_what_cannot_be_scored_is_named(run, result, reference):
 )
 def test_a_reference_that_cannot_be_used_is_refused(refused, result, reference, change, cause):
     assert cause in refused("compare", result, *reference(**change))
+
+
+@pytest.mark.parametrize(
+    ("prefix", "respelt"), [("P", "p1"), ("Bäse ", unicodedata.normalize("NFD", "BÄSE 1"))]
+)
+def test_a_label_in_another_case_or_unicode_form_is_the_same_track(
+    run, result, reference, phantom, prefix, respelt
+):
+    extra = [(respelt, 4, *phantom.truth(phantom.points.positions)[4, 0] + (3, 0, 4))]
+    printed = run("compare", result, *reference(range(4), prefix, extra=extra), "--json")
+    scores = json.loads(printed.stdout)
+    assert (scores["count"], len(scores["by_label"]), printed.stderr) == (28, 9, "")
+    assert scores["by_frame"]["4"]["mean_mm"] == pytest.approx(5, abs=0.1)
+
+
+def test_a_track_of_one_position_is_named(run, result, reference, phantom):
+    printed = run("compare", result, *reference(extra=[("P 1", 1, *phantom.points.positions[0])]))
+    assert "P 1 have no position but their start" in printed.stderr

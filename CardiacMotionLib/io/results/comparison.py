@@ -7,7 +7,7 @@ import numpy as np
 
 from ...model.errors import InputError
 from ...model.motion import Motion
-from ..files import first_few
+from ..files import first_few, folded
 from ..points import read_position_table
 from .tissue import followed_points
 
@@ -23,8 +23,10 @@ def compare_tracks(motion: Motion, path: Path) -> dict[str, Any]:
     through the motion. The frame that a track starts from is not scored, since its error is zero by design.
     """
     warnings: list[str] = []
-    tracks = _read_tracks(path, motion.frames, warnings)
+    tracks = _read_tracks(path, motion, warnings)
     starts = _starts(motion, tracks, warnings)
+    if lone := [label for label, (frame, _) in starts.items() if tracks[label].keys() == {frame}]:
+        warnings.append(f"{first_few(lone)} have no position but their start, and are not scored.")
     carried = motion.carry(np.reshape([start for _, start in starts.values()], (-1, 3)))
     labels, frames, misses = [], [], []
     for column, (label, (start_frame, _)) in enumerate(starts.items()):
@@ -47,7 +49,10 @@ def compare_tracks(motion: Motion, path: Path) -> dict[str, Any]:
     }
 
 
-def _read_tracks(path: Path, frames: range, warnings: list[str]) -> dict[str, _Track]:
+def _read_tracks(path: Path, motion: Motion, warnings: list[str]) -> dict[str, _Track]:
+    """Labels that differ only in case or Unicode form are one, unless tracked points differ so."""
+    followed = dict.fromkeys(followed_points(motion).labels)
+    spellings = {folded(label): label for label in reversed(followed)}
     tracks: dict[str, _Track] = {}
     outside = set()
     for row, position in read_position_table(path):
@@ -56,7 +61,9 @@ def _read_tracks(path: Path, frames: range, warnings: list[str]) -> dict[str, _T
                 f"{path}, line {row.line}: a position needs a label and a frame, counted from 0."
             )
         label, frame = row["label"], int(row.number("frame"))
-        if frame not in frames:
+        if label not in followed:
+            label = spellings.setdefault(folded(label), label)
+        if frame not in motion.frames:
             outside.add(frame)
         elif tracks.setdefault(label, {}).setdefault(frame, position) is not position:
             raise InputError(
