@@ -26,6 +26,8 @@ def reading(path: Path, kind: str) -> Iterator[None]:
             yield
     except InputError:
         raise
+    except ImportError as error:
+        raise InputError(f"{path} needs a package that is missing ({error}). Install it with pip.") from error
     except FileNotFoundError as error:
         raise InputError(f"{path} needs {error.filename}, which is missing. Copy that too.") from error
     except PermissionError as error:

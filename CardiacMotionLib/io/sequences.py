@@ -53,7 +53,8 @@ def _numbers(path: Path) -> list[int]:
 
 
 def _source(image: ImageFile) -> Source:
-    times, notes, name = frame_times_ms(image.times, image.time_unit), image.notes, str(image.path)
+    stated = image.times or np.arange(image.frames) * image.time_step
+    times, notes, name = frame_times_ms(stated, image.time_unit), image.notes, str(image.path)
     if times is not None and not image.time_unit:
         notes += (f"The unit of time is not stated; frames are read as {times[1] - times[0]:.4g} ms apart.",)
     doubt = "" if image.has_spacing else "does not state its spacing, or states two that differ"

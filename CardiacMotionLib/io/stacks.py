@@ -1,6 +1,7 @@
 """2D frames grouped into views by geometry and time. Free of files, so Slicer's nodes share the rules."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 
@@ -147,7 +148,9 @@ def _within_shortest_beat(own: Slice, stack: list[Slice], survey: Survey) -> Sli
             note = (
                 f"A slice ends early, as after a shorter beat, so the first {count} frames of each are used."
             )
-            return Slice(own.frames[:count], [*own.notes, note])
+            return Slice(
+                [replace(frame, stated_phases=count) for frame in own.frames[:count]], [*own.notes, note]
+            )
     return own
 
 

@@ -1,6 +1,7 @@
 """Damaged, absent and oversized files give a message, never a traceback or a wrong image."""
 
 import struct
+import sys
 import tracemalloc
 
 import numpy as np
@@ -152,6 +153,27 @@ def test_a_huge_claim_is_refused_before_allocating(sound, kind):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 5e6
+
+
+@pytest.mark.parametrize("kind", ["nrrd", "mha"])
+def test_a_huge_number_of_frames_is_refused_before_allocating(sound, kind):
+    path = altered(sound[kind], claiming(sound, kind, (1, 1, 1, 200_000_000)))
+    read_views(sound[kind])  # imports what it needs
+    tracemalloc.start()
+    with pytest.raises(InputError, match="frames, over the limit of 2,000"):
+        read_views(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5e6
+
+
+def test_a_missing_package_is_named_and_the_file_is_not_called_damaged(series, tmp_path, monkeypatch):
+    folder = build.save_series(
+        [[build.as_jpeg_lossless(each, tmp_path) for each in series[0]]], tmp_path / "in"
+    )
+    monkeypatch.setitem(sys.modules, "imagecodecs", None)
+    with pytest.raises(InputError, match=r"needs a package that is missing.*imagecodecs"):
+        read_views(folder)
 
 
 def test_the_limits_admit_large_studies_and_refuse_what_is_past_them(tmp_path, monkeypatch):

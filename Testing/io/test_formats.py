@@ -139,6 +139,16 @@ def test_an_oblique_loop_stored_as_a_volume_keeps_its_plane(loop, tmp_path, fram
     np.testing.assert_allclose(image.grid.centres(), loop.grid.centres()[:1], atol=1e-6)
 
 
+@pytest.mark.parametrize("suffix", ["nii", "nrrd", "mha", "jpeg"])
+def test_files_of_two_dimensions_make_a_loop_whatever_the_time_axis(flat_loop, tmp_path, suffix):
+    for number, voxels in enumerate(flat_loop.voxels[:, 0]):
+        sitk.WriteImage(sitk.GetImageFromArray(voxels), tmp_path / f"{number}.{suffix}")
+    (view,) = read_views(tmp_path, spacing=(0.3, 0.45), time_axis=0)
+    stored = [sitk.GetArrayFromImage(sitk.ReadImage(path)) for path in sorted(tmp_path.iterdir())]
+    assert_same([view], [replace(flat_loop, voxels=np.array(stored)[:, None])], times=False)
+    assert "`time_axis` was not used" in view.notes[0]
+
+
 def to_ras(grid):
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([grid.index_to_lps_matrix, grid.origin]) * [[-1], [-1], [1]]

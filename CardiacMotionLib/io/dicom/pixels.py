@@ -1,5 +1,6 @@
 """DICOM pixel data as grey values, through pydicom. This module is also its plugin for imagecodecs."""
 
+from importlib import import_module
 from math import prod
 from typing import Any
 
@@ -20,7 +21,7 @@ _CODECS = {
     **dict.fromkeys([uid.HTJ2K, uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL], "jpeg2k_decode"),
 }
 _OTHER_SYNTAXES = (uid.JPEGBaseline8Bit, uid.JPEG2000, uid.JPEG2000Lossless, uid.RLELossless)
-is_available = _CODECS.__contains__
+_UNSTATED = {"SamplesPerPixel": 1, "PhotometricInterpretation": "MONOCHROME2", "PixelRepresentation": 0}
 
 
 def pixel_fault(header: Attributes, planes: int) -> str:
@@ -47,6 +48,8 @@ def read_pixels(header: Attributes, planes: int) -> np.ndarray:
         if syntax in _CODECS:
             decoder.add_plugin("imagecodecs", (__name__, "decode_frame"))
         dataset.NumberOfFrames = planes
+        for keyword, value in (_UNSTATED | {"BitsStored": dataset.BitsAllocated}).items():
+            dataset.setdefault(keyword, value)
         if dataset.SamplesPerPixel == 1:
             pixels = decoder.as_array(dataset, allow_excess_frames=False)[0]
         else:  # a frame at a time, to hold only one in colour
@@ -68,14 +71,17 @@ def rescaled(pixels: np.ndarray, attributes: Attributes) -> np.ndarray:
     return pixels if (slope, intercept) == (1, 0) else pixels * np.float32(slope) + np.float32(intercept)
 
 
-def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
-    import imagecodecs
+def is_available(syntax: str) -> bool:
+    return hasattr(import_module("imagecodecs"), _CODECS[uid.UID(syntax)])
 
+
+def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
     codec = _CODECS[runner.transfer_syntax]
     is_colour_jpeg = codec == "jpeg8_decode" and runner.samples_per_pixel == 3
     unconverted = {"colorspace": "RGB", "outcolorspace": "RGB"} if is_colour_jpeg else {}
     runner.set_option("planar_configuration", 0)
-    return getattr(imagecodecs, codec)(encoded, **unconverted).astype(runner.pixel_dtype).tobytes()
+    pixels = getattr(import_module("imagecodecs"), codec)(encoded, **unconverted)
+    return pixels.astype(runner.pixel_dtype).tobytes()
 
 
 def _luma(plane: np.ndarray, colours: object) -> np.ndarray:

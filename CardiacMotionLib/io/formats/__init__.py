@@ -39,7 +39,7 @@ def open_image(path: Path, time_axis: int | None = None) -> ImageFile:
             if own != time_axis:
                 note = f"`time_axis` was not used: the file names its axis {own} as time."
                 image = replace(image, notes=(*image.notes, note))
-        elif time_axis is not None and time_axis < len(image.space):
+        elif time_axis in (0, 1, 2) and len(image.space) == 3:
             image = image.with_time_on(time_axis)
         check_size(path, image.grid.size, image.frames)
         if not np.isfinite(image.grid.corners()).all() or not abs(np.linalg.det(image.grid.direction)) > 1e-6:

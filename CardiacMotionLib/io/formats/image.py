@@ -27,8 +27,10 @@ class ImageFile:
     colour: Sequence[int]
     steps: np.ndarray
     origin: np.ndarray
-    times: np.ndarray | None = None
+    time_step: float = np.nan
     time_unit: str = ""
+    times: Sequence[float] = ()
+    """Each frame's time, where the file lists them."""
     names_time_axis: bool = False
     has_spacing: bool = True
     fields: dict[str, str] = field(default_factory=dict)
@@ -65,10 +67,10 @@ class ImageFile:
         kept = [each for each in range(len(self.space)) if each != axis]
         space, steps = [self.space[each] for each in kept], self.steps[kept]
         if self.frames > 1:  # the fourth axis is then one of space
-            step = 1 if self.times is None or not self.times[1] > 0 else self.times[1]
+            step = self.time_step if self.time_step > 0 else 1
             space.append(self.time[0])
             steps = (self.grid.direction * [*self.grid.spacing[kept], step]).T
-        return replace(self, space=space, steps=steps, times=None)
+        return replace(self, space=space, steps=steps, time_step=np.nan, times=())
 
 
 def to_grey(colours: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,11 +43,10 @@ def open_file(path: Path) -> ImageFile:
 
     space, colour = range(1, min(len(size), 3) + 1), [0] if channels in COLOUR_CHANNELS else []
     steps = grid.index_to_lps_matrix.T[: len(space)]
-    times = np.arange(size[3]) * reader.GetSpacing()[3] if len(size) == 4 and size[3] > 1 else None
-    stated = bool(re.search(rb"ElementS(pacing|ize)", start))
-    return ImageFile(
-        path, decode, [channels, *size], space, colour, steps, grid.origin, times, has_spacing=stated
-    )
+    step = (*reader.GetSpacing()[3:], np.nan)[0] if colour or channels == 1 else np.nan
+    image = ImageFile(path, decode, [channels, *size], space, colour, steps, grid.origin, step)
+    has_spacing = bool(re.search(rb"ElementS(pacing|ize)", start))
+    return replace(image, has_spacing=has_spacing, names_time_axis=channels > 1 and not colour)
 
 
 def _check_compressed(path: Path, start: bytes) -> None:

@@ -46,8 +46,9 @@ def open_file(path: Path) -> ImageFile:
         time_unit = ""
     to_ras, has_spacing, notes = _geometry(path, header, np.array(sizes[:3]) > 1)
     *steps, origin = to_ras.T * (-1, -1, 1) * _MILLIMETRES.get(space_unit, 1)
-    times = np.arange(max(sizes[3:])) * step if sizes[3] > 1 else None
-    image = ImageFile(path, decode, sizes, range(3), colour, np.array(steps), origin, times, time_unit)
+    step = step if sizes[3] > 1 else np.nan
+    space = range(min(len(shape), 3))
+    image = ImageFile(path, decode, sizes, space, colour, np.array(steps)[space], origin, step, time_unit)
     return replace(image, has_spacing=has_spacing, notes=notes)
 
 
@@ -64,7 +65,8 @@ def _geometry(path: Path, header: Nifti1Header, extended: np.ndarray) -> tuple[n
     axes = sform[:, :3] / lengths
     sheared = not np.allclose(axes.T @ axes, np.eye(3), atol=_PRECISION)
     differ = extended & ~np.isclose(lengths, pixdim, rtol=_PRECISION)
-    preferred = not sheared and (header["sform_code"] == _SCANNER or (pixdim[extended] == 1).all())
+    only_sform_scaled = differ.any() and (pixdim[extended] == 1).all()
+    preferred = not sheared and (header["sform_code"] == _SCANNER or only_sform_scaled)
     if not header["sform_code"] or (header["qform_code"] and not preferred):
         qform = header.get_qform() if header["qform_code"] else np.diag([*pixdim * (-1, -1, 1), 1])
         note = "The file's sform is sheared, so its qform is used, as in Slicer."

@@ -4,6 +4,7 @@ SimpleITK refuses a time axis beside a 3D space, and colour sequences, and drops
 """
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from itertools import takewhile
@@ -53,9 +54,8 @@ def open_file(path: Path) -> ImageFile:
     if not image.time:
         return image
     axis = image.time[0]
-    times, unit = _times(header, pairs, axis)
     named = kinds[axis] not in _SPATIAL_KINDS or axis not in (placed or axes)
-    return replace(image, times=times, time_unit=unit, names_time_axis=named)
+    return _timed(replace(image, names_time_axis=named), header, axis)
 
 
 def _read_header(path: Path) -> tuple[dict[str, Any], dict[str, str], list[tuple[Path, int]]]:
@@ -71,7 +71,7 @@ def _read_header(path: Path) -> tuple[dict[str, Any], dict[str, str], list[tuple
     for number, line in enumerate(lines):
         if found := re.match(r"data ?file: +(.*)", line, re.IGNORECASE):
             parts = [(path.parent / name, 0) for name in _data_files(found[1], lines[number + 1 :])]
-        elif found := re.match(r"([^#](?:(?!: ).)*?):= *(.*)", line):
+        elif found := re.match(r"([^#].*?):= *(.*)", line):
             pairs[found[1]] = found[2]
         elif ": " in line:
             line = re.sub(r"^(space|byte|line)(?=[a-z])", r"\1 ", line.lower())
@@ -101,8 +101,8 @@ def _decode(header: dict[str, Any], parts: list[tuple[Path, int]]) -> np.ndarray
     return (np.concatenate(arrays) if arrays[1:] else arrays[0]).reshape(header["sizes"], order="F")
 
 
-def _times(header: dict[str, Any], pairs: dict[str, str], axis: int) -> tuple[np.ndarray | None, str]:
-    count, unit, direction = header["sizes"][axis], header["units"][axis], header["space directions"][axis]
+def _timed(image: ImageFile, header: dict[str, Any], axis: int) -> ImageFile:
+    pairs, unit, direction = image.fields, header["units"][axis], header["space directions"][axis]
     if listed := pairs.get("MultiVolume.FrameLabels"):
         values, unit = listed.split(","), pairs.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "")
         # Its other labels in ms are the clock's, or multiples of the repetition time.
@@ -111,10 +111,10 @@ def _times(header: dict[str, Any], pairs: dict[str, str], axis: int) -> tuple[np
         values = unquote(listed).split()
         is_time = bool(unit) or "time" in (header["labels"][axis] or "time")
     elif len(direction) == 4:
-        return np.arange(count) * direction[3], header["space units"][3]
+        return replace(image, time_step=direction[3], time_unit=header["space units"][3])
     else:
-        return np.arange(count) * header["spacings"][axis], unit
-    try:
-        return (np.array(values, float).reshape(count) if is_time else None), unit
-    except ValueError:  # an index of text
-        return None, ""
+        return replace(image, time_step=header["spacings"][axis], time_unit=unit)
+    with suppress(ValueError):  # an index of text
+        if is_time and len(values) == image.frames:
+            return replace(image, times=tuple(map(float, values)), time_unit=unit)
+    return image

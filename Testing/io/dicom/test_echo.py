@@ -190,6 +190,13 @@ def test_rgb_in_lossless_jpeg(read, flat_loop, syntax):
     assert_same(read(build.encapsulated(dataset, syntax, build.encapsulate(frames))), [plain])
 
 
+def test_grey_pixels_need_only_their_size_stated(read, flat_loop):
+    unstated = dict.fromkeys(
+        ["SamplesPerPixel", "PhotometricInterpretation", "PixelRepresentation", "BitsStored"]
+    )
+    assert_same(read(change(echo_loop(flat_loop), **unstated)), [flat_loop])
+
+
 def test_cine_rate_gives_the_times_where_no_frame_time_does(read, flat_loop):
     assert_same(read(change(echo_loop(flat_loop), FrameTime=None, CineRate=25)), [flat_loop])
     assert_same(read(change(echo_loop(flat_loop), CineRate=30)), [flat_loop])

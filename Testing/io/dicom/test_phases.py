@@ -40,6 +40,12 @@ def test_slices_with_shorter_beats_make_one_view_of_the_frames_that_all_have(rea
     assert f"first {min(counts)} frames" in note
 
 
+def test_each_slice_may_state_its_own_number_of_phases(read, series, mri):
+    series[1] = series[1][:7]
+    views = read([change_all(files, CardiacNumberOfImages=len(files)) for files in series])
+    assert_same(views, [mri[0].during(range(7)), *mri[1:]])
+
+
 def test_a_last_phase_that_is_missing_at_another_heart_rate_is_no_shorter_beat(read, series):
     for each in series[1]:
         each.TriggerTime = f"{each.TriggerTime * 0.85:.2f}"
