@@ -84,7 +84,8 @@ class Slice:
         where = f"{self.name}: the slice at {self.place}"
         fuller = self._frames_due(stack, study)
         # Parallel slices with as many frames show that a jump in the numbering is no missing phase.
-        gap = self.gap if self.times_ms is not None or fuller or len(stack) == 1 else ""
+        only_numbered = self.times_ms is None and not self.frames[-1].phase[0]
+        gap = "" if only_numbered and not fuller and len(stack) > 1 else self.gap
         if unreadable := [frame.fault for frame in self.frames if frame.fault]:
             self.fault = unreadable[0]
         elif self.times_ms is None and len(set(map(_file_order, self.frames))) < self.frame_count:
@@ -121,10 +122,9 @@ def acquisitions(frames: Sequence[Frame]) -> list[Slice]:
     series = group_by(frames, lambda frame: frame.series)
     if len(series) > max(map(len, series)):  # a series for each phase, or a new identifier in every file
         one_number = len({frame.acquired[1] for frame in frames}) == 1 and len(series) == len(frames)
-        ordered = (
-            len({frame.phase for frame in frames}) == len(frames) or Slice(list(frames)).times_ms is not None
-        )
-        series = [list(frames)] if one_number or ordered else series
+        phased = len({frame.phase for frame in frames}) == len(frames)
+        if one_number or phased or Slice(list(frames)).times_ms is not None:
+            series = [list(frames)]
     found = [each for members in series for each in _repeats(members)]
     return sorted(found, key=lambda each: (min(f.acquired for f in each.frames), each.first.instance))
 

@@ -51,6 +51,7 @@ SPELLINGS = {
     "capital value": ("little", "BIG", swapped),
     "capital field": ("endian: little", "Endian: big", swapped),
     "short space": ("right-anterior-superior", "RAS", bytes),
+    "space in words": ("right-anterior-superior", "Right Anterior Superior", bytes),
     "joined names": ("\nspace ", "\nspace", bytes),
     "spaces in vectors": (",", " , ", bytes),
     "windows lines": ("\n", "\r\n", bytes),
@@ -66,6 +67,20 @@ def test_nrrd_spellings(plain, loop, tmp_path, spelling):
     assert old in header
     (tmp_path / "a.nrrd").write_bytes((header + "\n").replace(old, new).encode() + encode(data))
     assert_same(read_views(tmp_path / "a.nrrd", frame_time_ms=40), [loop])
+
+
+@pytest.mark.parametrize(
+    ("space", "signs"),
+    [
+        ("LAS", (1, -1, 1)),
+        ("left-anterior-superior", (1, -1, 1)),
+        ("LPS", (1, 1, 1)),
+        ("scanner-xyz", (1, 1, 1)),
+    ],
+)
+def test_other_nrrd_spaces(loop, tmp_path, space, signs):
+    (view,) = read_views(save_nrrd(tmp_path / "a.nrrd", loop.voxels, loop.grid, space=space))
+    np.testing.assert_allclose(view.grid.centres(), loop.grid.centres() * signs)
 
 
 @pytest.mark.parametrize(
@@ -181,9 +196,10 @@ def test_a_pixdim_of_1_yields_to_the_sform(loop, tmp_path, capfd, codes):
     assert capfd.readouterr() == ("", "")
 
 
-def test_an_sform_of_1_yields_to_the_pixdim(loop, tmp_path, capfd):
+@pytest.mark.parametrize("codes", [(2, 0), (1, 1), (2, 1)], ids=str)
+def test_an_sform_of_1_yields_to_the_pixdim(loop, tmp_path, capfd, codes):
     placeholder = replace(loop.grid, spacing=np.ones(3))
-    views = read_views(save_nifti(tmp_path / "a.nii", loop, placeholder, loop.grid, (2, 0)))
+    views = read_views(save_nifti(tmp_path / "a.nii", loop, placeholder, loop.grid, codes))
     assert_same(views, [loop])
     assert "0.7 × 0.9 × 1.3 mm is used" in views[0].notes[0]
     assert capfd.readouterr() == ("", "")

@@ -44,15 +44,15 @@ def open_file(path: Path) -> ImageFile:
     step = float(str(header["pixdim"][4]))  # the decimal that was meant: 0.04, not 0.03999999910
     if time_unit == "unknown" or (time_unit == "sec" and step > 1):  # ITK labels any step as seconds
         time_unit = ""
-    to_ras, has_spacing, notes = _geometry(path, header, np.array(sizes[:3]) > 1)
+    to_ras, has_spacing, notes = _geometry(path, header, extended=np.array(sizes[:3]) > 1)
     *steps, origin = to_ras.T * (-1, -1, 1) * _MILLIMETRES.get(space_unit, 1)
     step = step if sizes[3] > 1 else np.nan
     space = range(min(len(shape), 3))
     image = ImageFile(path, decode, sizes, space, colour, np.array(steps)[space], origin, step, time_unit)
-    return replace(image, has_spacing=has_spacing, notes=notes)
+    return replace(image, has_spacing=has_spacing, notes=tuple(notes))
 
 
-def _geometry(path: Path, header: Nifti1Header, extended: np.ndarray) -> tuple[np.ndarray, bool, tuple]:
+def _geometry(path: Path, header: Nifti1Header, extended: np.ndarray) -> tuple[np.ndarray, bool, list]:
     """The 3 × 4 matrix from indices to RAS, whether its spacing is certain, and notes.
 
     Of the two forms it takes the one that ITK does, so that what was drawn in Slicer fits.
@@ -60,26 +60,29 @@ def _geometry(path: Path, header: Nifti1Header, extended: np.ndarray) -> tuple[n
     stated = np.abs(header["pixdim"][1:4].astype(float))
     pixdim = np.where(stated > 0, stated, 1)
     header["pixdim"][:4] = [-1 if header["pixdim"][0] < 0 else 1, *pixdim]
+    if not header["sform_code"]:
+        form = header.get_qform() if header["qform_code"] else np.diag([*pixdim * (-1, -1, 1), 1])
+        return form[:3], bool(stated[extended].all()), []
     sform = header.get_sform()[:3]
     lengths = np.linalg.norm(sform[:, :3], axis=0)
     axes = sform[:, :3] / lengths
-    sheared = not np.allclose(axes.T @ axes, np.eye(3), atol=_PRECISION)
+    if not np.allclose(axes.T @ axes, np.eye(3), atol=_PRECISION):
+        if not header["qform_code"]:
+            raise InputError(f"{path} has a sheared grid (sform). Resample it onto axes at right angles.")
+        return (
+            header.get_qform()[:3],
+            True,
+            ["The file's sform is sheared, so its qform is used, as in Slicer."],
+        )
     differ = extended & ~np.isclose(lengths, pixdim, rtol=_PRECISION)
     only_sform_scaled = differ.any() and (pixdim[extended] == 1).all()
-    preferred = not sheared and (header["sform_code"] == _SCANNER or only_sform_scaled)
-    if not header["sform_code"] or (header["qform_code"] and not preferred):
-        qform = header.get_qform() if header["qform_code"] else np.diag([*pixdim * (-1, -1, 1), 1])
-        note = "The file's sform is sheared, so its qform is used, as in Slicer."
-        return qform[:3], bool(stated[extended].all()), (note,) if sheared and header["sform_code"] else ()
-    if sheared:
-        raise InputError(f"{path} has a sheared grid (sform). Resample it onto axes at right angles.")
-    placeholder = np.isclose(lengths, 1, rtol=_PRECISION)
-    spacing = np.where(placeholder, pixdim, lengths)
+    if header["qform_code"] and header["sform_code"] != _SCANNER and not only_sform_scaled:
+        form, spacing, certain = header.get_qform()[:3], pixdim, True
+    else:
+        placeholder = np.isclose(lengths, 1, rtol=_PRECISION)
+        spacing = np.where(placeholder, pixdim, lengths)
+        form = np.column_stack([axes * spacing, sform[:, 3]])
+        certain = bool((placeholder | (pixdim == 1))[differ].all())
     used = " × ".join(f"{step:.4g}" for step in spacing)
-    note = f"The file's sform and pixdim differ in spacing; {used} mm is used, as 1 mm is a placeholder."
-    certain = bool((~differ | placeholder | (pixdim == 1)).all())
-    return (
-        np.column_stack([axes * spacing, sform[:, 3]]),
-        certain,
-        (note,) if differ.any() and certain else (),
-    )
+    note = f"The file's sform and pixdim differ in spacing; {used} mm is used."
+    return form, certain, [note] if differ.any() and certain else []

@@ -19,6 +19,8 @@ from ..limits import MAX_FILES
 from .image import COLOUR_CHANNELS, ImageFile
 
 _MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1e3, "um": 1e-3, "microns": 1e-3}
+_SIGNS_TO_LPS = dict.fromkeys(["ras", "rightanteriorsuperior"], (-1, -1, 1))
+_SIGNS_TO_LPS |= dict.fromkeys(["las", "leftanteriorsuperior"], (1, -1, 1))
 _SPATIAL_KINDS = ("domain", "space", "???", "none", "")
 _LISTS_ITS_ITEMS = re.compile(r"axis \d index values|MultiVolume\.FrameLabels|Segment\d+_")
 
@@ -28,8 +30,9 @@ def open_file(path: Path) -> ImageFile:
     sizes = header["sizes"].tolist()
     axes = range(len(sizes))
     header = {name: [""] * len(sizes) for name in ("kinds", "units", "labels", "space units")} | header
-    kinds, spacings = header["kinds"], header.setdefault("spacings", np.full(len(sizes), np.nan))
+    header.setdefault("spacings", np.full(len(sizes), np.nan))
     directions = header.setdefault("space directions", np.full((len(sizes), 3), np.nan))
+    kinds = header["kinds"]
     placed = [axis for axis in axes if np.isfinite(directions[axis]).any()]
     space = [axis for axis in placed or axes if kinds[axis] in _SPATIAL_KINDS][:3]
     # ITK calls a colour a vector, and also the frames or layers of a file of Slicer's that it saves again.
@@ -38,24 +41,29 @@ def open_file(path: Path) -> ImageFile:
     colour = [axis for axis in axes if axis in vectors or kinds[axis].endswith("-color")]
     colour = [axis for axis in colour if sizes[axis] in COLOUR_CHANNELS][:1]
 
-    unit = header["space units"][0] or header["units"][space[0]]
-    to_lps = np.full(3, _MILLIMETRES.get(unit, 1.0))
-    to_lps[0] *= -1 if re.match("ras|right", header.get("space", "")) else 1
-    to_lps[1] *= -1 if re.match("[rl]as|.*anterior", header.get("space", "")) else 1
-    steps = np.eye(3)[: len(space)] * np.nan_to_num(spacings[space], nan=1)[:, None]
-    steps = np.pad(directions[space], [(0, 0), (0, 1)])[:, :3] if placed else steps
-    origin = np.append(np.nan_to_num(header.get("space origin", [])), np.zeros(3))[:3]
-    has_spacing = bool(placed) or all(np.isfinite(spacings[axis]) or sizes[axis] == 1 for axis in space)
-
-    image = ImageFile(
-        path, lambda: _decode(header, parts), sizes, space, colour, steps * to_lps, origin * to_lps
-    )
-    image = replace(image, has_spacing=has_spacing and unit in _MILLIMETRES, fields=pairs)
+    steps, origin, has_spacing = _geometry(header, space, bool(placed))
+    image = ImageFile(path, lambda: _decode(header, parts), sizes, space, colour, steps, origin)
+    image = replace(image, has_spacing=has_spacing, fields=pairs)
     if not image.time:
         return image
     axis = image.time[0]
     named = kinds[axis] not in _SPATIAL_KINDS or axis not in (placed or axes)
     return _timed(replace(image, names_time_axis=named), header, axis)
+
+
+def _geometry(header: dict[str, Any], space: list[int], placed: bool) -> tuple[np.ndarray, np.ndarray, bool]:
+    """A voxel's edges and the origin, in LPS millimetres, and whether the file gives the spacing."""
+    unit = header["space units"][0] or header["units"][space[0]]
+    signs = _SIGNS_TO_LPS.get(re.sub(r"[ _-]|t(ime)?$", "", header.get("space", "")), (1, 1, 1))
+    to_lps = np.multiply(signs, _MILLIMETRES.get(unit, 1.0))
+    origin = np.append(np.nan_to_num(header.get("space origin", [])), np.zeros(3))[:3]
+    spacings = header["spacings"][space]
+    if placed:  # in a space of two to four dimensions
+        steps = np.pad(header["space directions"][space], [(0, 0), (0, 1)])[:, :3]
+    else:
+        steps = np.eye(len(space), 3) * np.nan_to_num(spacings, nan=1)[:, None]
+    stated = placed or np.isfinite(spacings[header["sizes"][space] > 1]).all()
+    return steps * to_lps, origin * to_lps, bool(stated) and unit in _MILLIMETRES
 
 
 def _read_header(path: Path) -> tuple[dict[str, Any], dict[str, str], list[tuple[Path, int]]]:

@@ -32,6 +32,13 @@ def test_percentages_of_the_cycle_order_the_frames(read, series, mri, series_by,
     assert views[0].times_ms is None
 
 
+def test_a_percentage_that_every_slice_lacks_is_a_missing_phase(read, series):
+    for each in chain(*series):
+        change(each, TriggerTime=None, NominalPercentageOfCardiacPhase=10 * each.InstanceNumber)
+    with pytest.raises(InputError, match="gap between the numbers 30 and 50"):
+        read([files[:3] + files[4:] for files in series[:4]])
+
+
 @pytest.mark.parametrize("counts", [(8, 7, 8, 8), (6, 8, 7, 8), (7, 7, 7, 8)])
 def test_slices_with_shorter_beats_make_one_view_of_the_frames_that_all_have(read, series, mri, counts):
     views = read([files[:count] for files, count in zip(series, counts, strict=False)])
