@@ -64,6 +64,7 @@ class CardiacMotion(ScriptedLoadableModule):
         slicer.app.connect("startupCompleted()", frameWatcher.start)
         # Whichever plugin Slicer finds first makes the list.
         slicer.modules.dicomPlugins = getattr(slicer.modules, "dicomPlugins", {})
+        CinePlugin.logicClass = CardiacMotionLogic
         slicer.modules.dicomPlugins["CardiacMotionPlugin"] = CinePlugin
 
     def resourcePath(self, filename: str) -> str:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import InputError
 from .model.progress import Progress, part_of, silent
 from .model.settings import Settings
-from .multiview.settings import MultiviewSettings
-from .speckle.settings import SpeckleSettings
+from .tracking.multiview.settings import MultiviewSettings
+from .tracking.speckle.settings import SpeckleSettings
 
 if TYPE_CHECKING:
     from .model.cine import Cine
+    from .model.mask import Mask
     from .model.motion import Motion
 
 METHODS: dict[str, type[Settings]] = {"track": SpeckleSettings, "register": MultiviewSettings}
@@ -26,7 +27,11 @@ class Study:
     settings: Settings
     mask: Path | None = None
     points: Path | None = None
+    mask_at: tuple[tuple[int, Path], ...] = ()
+    points_at: tuple[tuple[int, Path], ...] = ()
     label: str | None = None
+    rv_label: str | None = None
+    la_label: str | None = None
     reference_frame: int | None = None
     frames: slice | None = None
     spacing: tuple[float, ...] | None = None
@@ -38,19 +43,20 @@ class Study:
             raise InputError("register needs a mask of the wall.")
         if self.mask is None and self.points is None:
             raise InputError("There is nothing to track. Give a mask, points or both.")
-        if self.mask is None and self.label is not None:
+        if self.mask is None and any((self.label, self.rv_label, self.la_label)):
             raise InputError("A label chooses part of a mask, but no mask is given.")
 
     def run(self, output: Path, *, overwrite: bool = False, progress: Progress = silent) -> "Motion":
-        from .io.masks import read_mask
         from .io.points import read_points
         from .io.results import check_output, write_result
         from .io.views import read_views
 
         check_output(output, overwrite=overwrite)
         progress(0.0, "Reading")
-        mask = None if self.mask is None else read_mask(self.mask, self.label)
+        mask = None if self.mask is None else self._read_mask(self.mask)
         points = None if self.points is None else read_points(self.points)
+        mask_at = [(frame, self._read_mask(path)) for frame, path in self.mask_at]
+        points_at = [(frame, read_points(path)) for frame, path in self.points_at]
         views = read_views(
             *self.images,
             spacing=self.spacing,
@@ -63,6 +69,8 @@ class Study:
             self.settings,
             mask=mask,
             points=points,
+            mask_at=mask_at,
+            points_at=points_at,
             reference_frame=self.reference_frame,
             frames=self._frames(views[0].frame_count),
             progress=part_of(progress, 0.05, 0.95),
@@ -70,6 +78,19 @@ class Study:
         progress(0.95, "Writing")
         write_result(output, motion, views, overwrite=overwrite)
         return motion
+
+    def _read_mask(self, path: Path) -> "Mask":
+        from .io.formats import open_image, reader_of
+        from .io.masks import read_mask
+
+        time_axis, image = self.time_axis, self.images[0]
+        if time_axis is not None and reader_of(image) and image.is_file():
+            # A volume of labels beside a 4D image is one frame, whichever of the image's axes is time.
+            one_frame = open_image(path).frames == 1 and not open_image(image, time_axis).grid.is_plane
+            time_axis = None if one_frame else time_axis
+        return read_mask(
+            path, self.label, rv_label=self.rv_label, la_label=self.la_label, time_axis=time_axis
+        )
 
     def _frames(self, count: int) -> range | None:
         if self.frames is None:
@@ -80,11 +101,11 @@ class Study:
 def follow(views: "list[Cine]", settings: Settings, **arguments: Any) -> "Motion":
     """Run the method that `settings` belong to."""
     if isinstance(settings, MultiviewSettings):
-        from .multiview.register import register_views
+        from .tracking.methods import register_views
 
         return register_views(views, settings=settings, **arguments)
 
-    from .speckle.track import track_speckles
+    from .tracking.methods import track_speckles
 
     assert isinstance(settings, SpeckleSettings)
     if len(views) > 1:

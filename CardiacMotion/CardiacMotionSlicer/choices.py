@@ -10,8 +10,8 @@ import slicer
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.points import Points
 from CardiacMotionLib.model.settings import Settings
-from CardiacMotionLib.multiview.settings import MultiviewSettings
-from CardiacMotionLib.speckle.settings import SpeckleSettings
+from CardiacMotionLib.tracking.multiview.settings import MultiviewSettings
+from CardiacMotionLib.tracking.speckle.settings import SpeckleSettings
 
 from .nodes.points import landmarksAmong, placed, pointsOf
 from .nodes.scene import Node, references

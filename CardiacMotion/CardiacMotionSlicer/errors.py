@@ -23,5 +23,5 @@ def consoleErrors() -> Iterator[None]:
 
 
 def _argument(keyword: str) -> str:
-    name = "segment" if keyword == "label" else re.sub("_(.)", lambda found: found[1].upper(), keyword)
+    name = re.sub("_(.)", lambda found: found[1].upper(), keyword.replace("label", "segment"))
     return f"{name}="

@@ -66,6 +66,7 @@ class MotionLogic:
         timeAxis: int | None = None,
     ) -> list[Node]:
         """Reads files or DICOM folders as the command line does, and uses them. A sequence for each view."""
+        self.ensurePackages()
         from CardiacMotionLib.io.views import read_views
 
         cines = read_views(*paths, spacing=spacing, frame_time_ms=frameTimeMs, time_axis=timeAxis)
@@ -144,7 +145,8 @@ class MotionLogic:
 
         The options are `segment` (an ID, a name, a label value, several of those, or "all"; by default the
         only one or the myocardium), `referenceFrame` (by default the one drawn on if that is known, or else
-        the one on screen), `frames` and `settings`.
+        the one on screen), `frames`, `settings`, `rvSegment` and `laSegment`, and `maskAt` and `pointsAt`,
+        which give nodes by the frame that they were drawn on.
         """
         run = self.prepare("speckle", [images], mask=mask, points=points, **options)
         return self.finish(run, run.task.run(progress))
@@ -205,6 +207,46 @@ class MotionLogic:
         )
         setStrain(result, strain)
         return strain.measured
+
+    @consoleErrors()
+    def correct(
+        self,
+        result: MotionResult,
+        frame: int,
+        *,
+        points: Node | None = None,
+        mask: Node | None = None,
+        segment: Any = None,
+        progress: Progress = silent,
+    ) -> MotionResult:
+        """A new result, pulled onto moved `points` or an edited `mask` on `frame`, and measured as `result` was.
+
+        Of `points`, only those count that lie elsewhere than the tracking put them. `result` stays as it is.
+        """
+        self.ensurePackages()
+        from CardiacMotionLib.io.results import pack_result
+        from CardiacMotionLib.tracking.correction import correct
+
+        from .nodes.annotations import Segments, movedPoints
+        from .result.strain import setStrain
+        from .run import republish
+        from .tasks import Strain
+
+        motion, previews = result.unpacked
+        moved = points and movedPoints(points, motion, frame)
+        if not moved and mask is None:
+            raise InputError("There is nothing to correct. Move a point, or give an edited mask.")
+        better = correct(
+            motion,
+            mask_at=mask and {frame: Segments(segment).mask(mask)},
+            points_at={frame: moved} if moved else None,
+            progress=progress,
+        )
+        strain = result.summary and Strain.of(better, result.facts.get("component"), **result.options)
+        corrected = republish(result, better, pack_result(better, previews))
+        if strain:
+            setStrain(corrected, strain)
+        return corrected
 
     def results(self) -> list[MotionResult]:
         """Those in the scene, oldest first."""

@@ -14,9 +14,10 @@ from CardiacMotionLib.model.settings import Settings
 from CardiacMotionLib.model.timing import align_views
 
 from .choices import METHODS
+from .nodes import annotations
+from .nodes.annotations import NodesAt, Segments
 from .nodes.drawn import describeFrames, framesOf
 from .nodes.images import frameOnScreen, imageNode, playsInTime, viewsOf
-from .nodes.masks import maskOf
 from .nodes.points import pointsOf
 from .nodes.scene import Node, allOrNothing, nameOf
 from .nodes.sequences import browserOf, goToFrame, sequenceOf
@@ -36,7 +37,11 @@ class Run:
         *,
         mask: Node | None = None,
         points: Node | None = None,
+        maskAt: NodesAt = None,
+        pointsAt: NodesAt = None,
         segment: Label = None,
+        rvSegment: Label = None,
+        laSegment: Label = None,
         referenceFrame: int | None = None,
         frames: range | None = None,
         settings: Settings | None = None,
@@ -48,13 +53,20 @@ class Run:
         if mask is None and (points is None or method == "multiview"):
             wanted = "a mask, points or both" if method == "speckle" else "a mask of the wall"
             raise InputError(f"There is nothing to track. Give {wanted}.")
-        wall = mask and maskOf(mask, segment)
+        segments = Segments(segment, rvSegment, laSegment)
+        wall = mask and segments.mask(mask)
+        if wall and wall.by_frame and referenceFrame is None:
+            referenceFrame = min(frame for frame, each in wall.by_frame.items() if each.voxels is wall.voxels)
         self._images = Images(images, wall)
         self._drawn = [node for node in (mask, points) if node]
         self.inputs = [*self._images.nodes, *self._drawn]
         self.referenceFrame = self._drawnFrame() if referenceFrame is None else referenceFrame
         for node in self._drawn:
-            if sequenceOf(node) is not node and self.referenceFrame != self._images.frameOnScreen():
+            if (
+                not node.IsA("vtkMRMLSequenceNode")
+                and sequenceOf(node) is not node
+                and self.referenceFrame != self._images.frameOnScreen()
+            ):
                 raise InputError(
                     f"{nameOf(node)} changes with the frame. Go to frame {self.referenceFrame} first."
                 )
@@ -62,6 +74,7 @@ class Run:
             raise InputError(f"{self._images.views[0].name} holds several views. For MRI, use registration.")
         tracking = {"mask": wall, "points": points and pointsOf(points), "frames": frames}
         tracking["reference_frame"] = self.referenceFrame
+        tracking |= {"mask_at": segments.masksAt(maskAt), "points_at": annotations.pointsAt(pointsAt)}
         self.task = Task(self._images.views, settings or kind(), tracking, measuring)
 
     def publish(self, outcome: Outcome) -> MotionResult:
@@ -114,6 +127,13 @@ class Images:
         if not browser:
             goToFrame(sequences[0], referenceFrame)
         return sequences
+
+
+def republish(earlier: MotionResult, motion: Motion, packed: bytes) -> MotionResult:
+    """A new result that plays with the images of an `earlier` one, or with its previews if it has none."""
+    return publish(
+        motion, packed, Images(earlier.images, motion.mask) if earlier.images else earlier.unpacked[1]
+    )
 
 
 def publish(motion: Motion, packed: bytes, images: Images | Sequence[Cine]) -> MotionResult:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
 
-from CardiacMotionLib.mechanics.clicks import fit_wall, grid_for_wall
-from CardiacMotionLib.mechanics.landmarks import landmark_name
+from CardiacMotionLib.anatomy.clicks import fit_wall, grid_for_wall
+from CardiacMotionLib.anatomy.landmarks import landmark_name
 from CardiacMotionLib.model.grid import Grid
 from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.model.points import Points

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from ..anatomy.wall import LAYERS
 from ..io.tables import Row
 from ..mechanics.strain import MEASURES
-from ..mechanics.wall import LAYERS
 from ..model.errors import InputError
 from ..model.settings import Setting, Settings
 from ..study import METHODS, parse_frames
@@ -56,6 +56,16 @@ def _spacing(row: Row, column: str) -> tuple[float, ...]:
     return tuple(replace(row, cells={column: part}).number(column) for part in parts)
 
 
+def _at_frames(row: Row, column: str) -> tuple[tuple[int, str], ...]:
+    """Frames with their files, as in `9 a.nrrd|12 b.nrrd`."""
+    found = [re.fullmatch(r"\s*(\d+)(?:\s*[:=]\s*|\s+)(\S.*)", part) for part in row[column].split("|")]
+    if not all(found):
+        raise InputError(
+            f"{column} is {row[column]!r}. Write a frame and its file, as in 9 a.nrrd|12 b.nrrd."
+        )
+    return tuple((int(each[1]), each[2]) for each in found if each)
+
+
 def _setting_parser(setting: Setting) -> Parser:
     if setting.choices:
         return _one_of(setting.choices)
@@ -69,6 +79,10 @@ def setting_columns(kind: type[Settings]) -> dict[str, Parser]:
 
 STUDY_COLUMNS: dict[str, Parser] = {
     "label": Row.__getitem__,
+    "rv_label": Row.__getitem__,
+    "la_label": Row.__getitem__,
+    "mask_at": _at_frames,
+    "points_at": _at_frames,
     "reference_frame": _whole,
     "frames": _frames,
     "spacing": _spacing,

@@ -99,5 +99,7 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
     ]
     settings = attempt(kind.preset, row["preset"].lower() or "default", **values(own)) or kind()
     options["frame_time_ms"] = options.pop("frame_time", None)
+    for column in ("mask_at", "points_at"):
+        options[column] = tuple((frame, place(text)) for frame, text in options.get(column, ()))
     study = attempt(Study, images, settings, place(row["mask"]), place(row["points"]), **options)
     return Entry(name, method, study, place(row["landmarks"]), measuring)

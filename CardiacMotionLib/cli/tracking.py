@@ -18,12 +18,30 @@ def _options(method: str) -> Decorator:
             type=PATH,
             metavar="FILE",
             required=method == "register",
-            help="The wall on the reference frame: a label image or a .seg.nrrd.",
+            help="The wall on the reference frame: a label image or a .seg.nrrd. Or a label sequence.",
         ),
         click.option(
             "--label",
             metavar="LABELS",
             help="The mask's labels to use: numbers or names joined by commas, or 'all'.",
+        ),
+        click.option(
+            "--rv-label", metavar="LABEL", help="The right ventricle's cavity, which names the segments."
+        ),
+        click.option("--la-label", metavar="LABEL", help="The left atrium's cavity."),
+        click.option(
+            "--mask-at",
+            type=(int, PATH),
+            multiple=True,
+            metavar="FRAME FILE",
+            help="The wall, or the cavity alone, on another frame; one slice is enough. Repeatable.",
+        ),
+        click.option(
+            "--points-at",
+            type=(int, PATH),
+            multiple=True,
+            metavar="FRAME FILE",
+            help="Where some of --points, by their labels, lie on another frame. Repeatable.",
         ),
         click.option(
             "--points",

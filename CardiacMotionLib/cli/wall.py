@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..mechanics.settings import WallSettings
+from ..anatomy.settings import WallSettings
 from ..model.errors import InputError
 from .options import PATH, reading_options
 
@@ -41,10 +41,10 @@ def wall(image: Path, points: Path, thickness: float, output: Path, overwrite: b
     The mask lies on the grid of IMAGE or, if that holds several views or thick slices, on a 1 mm grid of its
     own. Track from the frame on which the points were placed, with --reference-frame.
     """
+    from ..anatomy.clicks import fit_wall, grid_for_wall
     from ..io.masks import write_mask
     from ..io.points import read_points
     from ..io.views import read_views
-    from ..mechanics.clicks import fit_wall, grid_for_wall
 
     if output.exists() and output.resolve() == image.resolve():
         raise InputError(f"{output} is the image itself. Choose another output.")

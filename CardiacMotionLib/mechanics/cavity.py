@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .axis import dot, length
-from .outline import Shape
+from ..anatomy.axis import dot, length
+from ..anatomy.outline import Shape
 
 
 def cavity_size(shape: Shape, endocardium: np.ndarray) -> np.ndarray:

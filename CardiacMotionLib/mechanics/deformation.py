@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..anatomy.axis import dot, length, unit
+from ..anatomy.outline import Outline
+from ..anatomy.wall import MID, Wall
 from ..model.evidence import Quality
 from ..model.motion import Motion
-from .axis import dot, length, unit
-from .outline import Outline
-from .wall import MID, Wall
 
 COMPONENTS = ("longitudinal", "circumferential", "radial", "area")
 

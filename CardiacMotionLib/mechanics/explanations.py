@@ -1,11 +1,12 @@
 """Why a value is missing, and what to know of those that are given."""
 
+from ..anatomy.insertion import has_lost_orientation
+from ..anatomy.wall import MID, Wall
 from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
 from .rotation import shows_rotation
 from .strain import shown
-from .wall import MID, Wall
 
 TOPICS = (*COMPONENTS, "segments", "twist", "volume")
 
@@ -60,6 +61,12 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
             "short-axis section": "To name segments, give the landmarks apex, base and rv_anterior.",
             "long-axis section": "To name segments, give the landmark rv_anterior, off the slice.",
         }[wall.shape]
+        mask = measured.motion.mask
+        if mask is not None and mask.right_ventricle is not None and has_lost_orientation(mask, wall.axis):
+            reasons["segments"] = (
+                "The slices lie exactly along the patient's axes, so their orientation was lost, and anterior"
+                " cannot be told from inferior. To name the segments, give the landmark rv_anterior."
+            )
     if wall.shape != "ventricle":
         reasons["twist"] = reasons["volume"] = one_slice
     else:

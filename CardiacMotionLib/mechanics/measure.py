@@ -5,24 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anatomy.anatomy import anatomy_of
+from ..anatomy.insertion import rv_anterior
+from ..anatomy.landmarks import Landmarks
+from ..anatomy.outline import Outline
+from ..anatomy.recognition import NoVentricle
+from ..anatomy.segments import SECTORS
+from ..anatomy.wall import ENDO, LAYERS, MID, lay_out
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
 from .cavity import cavity_size
 from .deformation import deform
 from .explanations import TOPICS, explained, why_no_volume
-from .landmarks import Landmarks
 from .measurements import Measurements, Options
 from .mesh import wall_mesh
-from .outline import Outline
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
-from .recognition import NoVentricle
 from .rotation import level_rotations, shows_rotation
-from .segments import SECTORS
 from .strain import MEASURES, strain_curves
-from .tracing import find_outline
-from .wall import ENDO, LAYERS, MID, lay_out
 
 
 def measure(
@@ -54,9 +55,11 @@ def measure(
     if motion.mask is None:
         return _points_only(motion, options, "Only points were tracked. Track with a mask of the wall.")
     try:
-        outline = find_outline(motion.mask, marks)
+        outline = anatomy_of(motion.mask).outline(marks)
     except NoVentricle as sign:
         return _points_only(motion, options, f"The mask is not the wall of a left ventricle: {sign}.")
+    if marks.rv_anterior is None:
+        outline = outline.marked(replace(marks, rv_anterior=rv_anterior(motion.mask, outline)))
     return _measure_wall(motion, outline, options)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..anatomy.segments import LEVELS
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
@@ -12,7 +13,6 @@ from .mesh import WallMesh
 from .pairs import Pairs, measure_pairs
 from .phases import Phases
 from .quality import Segment
-from .segments import LEVELS
 from .strain import Curves, Peaks, Region, find_peaks, strain_rate
 
 GLOBAL_NAMES = {"longitudinal": "gls", "circumferential": "gcs", "radial": "grs", "area": "area_strain"}

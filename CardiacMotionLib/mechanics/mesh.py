@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .axis import dot
+from ..anatomy.axis import dot
+from ..anatomy.wall import ENDO, EPI, MID, Wall
 from .deformation import COMPONENTS, Deformation
 from .quality import Segment
 from .strain import percent
-from .wall import ENDO, EPI, MID, Wall
 
 _SECTION_DEPTH_MM = 4.0  # a section is given some depth, so that its outline shows in its own plane
 

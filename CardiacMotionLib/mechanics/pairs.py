@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..anatomy.axis import length
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
-from .axis import length
 from .strain import percent
 
 _ALL_PAIRS_UP_TO = 50

@@ -6,9 +6,11 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 
+from ..model.beats import beat_length
 from ..model.errors import InputError
 from ..model.motion import Motion
 
+_LEAST_EJECTION = 0.1  # of the cavity; smaller swings may be noise
 _TIE = 5e-4  # cavities within this share of each other are equally large, and the earlier one counts
 
 
@@ -110,11 +112,10 @@ def _whole_beats(motion: Motion, cavity: np.ndarray | None) -> list[tuple[int, i
     repeats = [motion.row(frame) for frame in motion.repeats]
     if cavity is None:
         return list(pairwise(repeats))
-    # The images of irregular beats may not repeat, but the cavity still fills between them.
-    spacings = np.diff(repeats if len(repeats) > 1 else _ejections(cavity))
-    if motion.coverage == "whole" or not len(spacings):
+    beating = np.nanmin(cavity) < (1 - _LEAST_EJECTION) * np.nanmax(cavity)
+    period = beat_length(cavity) if beating and motion.coverage != "whole" else None
+    if period is None:
         return []
-    period = float(np.median(spacings))
     sizes = np.nan_to_num(cavity, nan=np.nanmin(cavity))
     tops = np.flatnonzero(
         sizes == ndimage.maximum_filter1d(sizes, 2 * round(0.6 * period) + 1, mode="nearest")
@@ -124,16 +125,6 @@ def _whole_beats(motion: Motion, cavity: np.ndarray | None) -> list[tuple[int, i
         (sizes[tops] > sizes[tops].max() - 0.15 * np.ptp(sizes)) | ~np.isin(tops, (0, len(sizes) - 1))
     ]
     return [(int(first), int(last)) for first, last in pairwise(tops) if last - first > 0.6 * period]
-
-
-def _ejections(cavity: np.ndarray) -> np.ndarray:
-    """The rows at which the cavity, having been nearly full, is first nearly empty."""
-    least, most = np.nanmin(cavity), np.nanmax(cavity)
-    if least > 0.9 * most:
-        return np.array([], int)
-    fill = (cavity - least) / (most - least)
-    clear = np.flatnonzero(np.abs(fill - 0.5) > 0.2)
-    return clear[1:][np.diff(np.sign(fill[clear] - 0.5)) < 0]
 
 
 def _chosen_beat(motion: Motion, beats: list[tuple[int, int]], start: int | None, stop: int | None) -> int:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anatomy.segments import SECTORS
+from ..anatomy.wall import MID
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
-from .segments import SECTORS
-from .wall import MID
 
 LOST_SHARE = 0.35
 FOLDED_SHARE = 0.02

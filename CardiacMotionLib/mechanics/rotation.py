@@ -3,17 +3,17 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ..anatomy.axis import dot, length
+from ..anatomy.segments import LEVELS, SECTOR_LEVELS, in_sectors
+from ..anatomy.wall import MID
 from ..model.motion import Motion
-from .axis import dot, length
 from .deformation import Deformation
 from .quality import Segment
-from .segments import LEVELS, SECTOR_LEVELS, in_sectors
-from .wall import MID
 
 
 def shows_rotation(motion: Motion) -> bool:
     """It takes a texture that turns with the wall: speckle, or tags."""
-    return motion.tagged or motion.method != "multiview"
+    return motion.acquisition != "cine"
 
 
 def level_rotations(

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..anatomy.segments import LEVELS, SECTOR_LEVELS
+from ..anatomy.wall import LAYERS, MID
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
 from .quality import NOT_DRAWN, Segment, weighted_mean
-from .segments import LEVELS, SECTOR_LEVELS
-from .wall import LAYERS, MID
 
 MEASURES = ("lagrangian", "green-lagrange")
 _RING_SHARE = 0.75

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..anatomy.segments import LEVELS
+from ..anatomy.wall import LAYERS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN
-from .segments import LEVELS
-from .wall import LAYERS
 
 FORMAT_VERSION = 1
 

@@ -65,12 +65,21 @@ def basis(
     return sparse.csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(columns), nx * ny * nz))
 
 
+def displacement(design: sparse.csr_array, coefficients: np.ndarray) -> np.ndarray:
+    """[frame, n, 3] of `coefficients` [frame, control point, 3], at the n points of a `basis`."""
+    return (design @ _columns(coefficients)).reshape(-1, len(coefficients), 3).swapaxes(0, 1)
+
+
+def _columns(coefficients: np.ndarray) -> np.ndarray:
+    """All frames side by side, for one pass over a sparse matrix."""
+    return coefficients.swapaxes(0, 1).reshape(coefficients.shape[1], -1)
+
+
 def deformation(
     lattice: Grid, slope_basis: sparse.csr_array, coefficients: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Displacements [frame, n, 3] and deformation gradients [frame, n, 3, 3] of [control point, frame, 3]."""
-    frames = coefficients.shape[1]
-    rows = (slope_basis @ coefficients.reshape(len(coefficients), -1)).reshape(-1, 4, frames, 3)
+    """Displacements [frame, n, 3] and deformation gradients [frame, n, 3, 3] of [frame, control point, 3]."""
+    rows = (slope_basis @ _columns(coefficients)).reshape(-1, 4, len(coefficients), 3)
     per_cell = rows[:, 1:].transpose(2, 0, 3, 1)
     per_mm = per_cell.reshape(-1, 3) @ lattice.lps_to_index_matrix.astype(rows.dtype)
     return rows[:, 0].swapaxes(0, 1), per_mm.reshape(per_cell.shape) + np.eye(3, dtype=rows.dtype)
@@ -86,3 +95,13 @@ def faded(lattice: Grid, coefficients: np.ndarray) -> tuple[Grid, np.ndarray]:
     values = np.pad(values, [(0, 0), *[(_ZERO_LAYERS, _ZERO_LAYERS)] * 3, (0, 0)])
     nz, ny, nx = values.shape[1:4]
     return replace(lattice, size=(nx, ny, nz), origin=lattice.index_to_lps(first)), values
+
+
+def unfaded(lattice: Grid, values: np.ndarray) -> tuple[Grid, np.ndarray]:
+    """The lattice and the coefficients that `faded` was given."""
+    core = slice(_ZERO_LAYERS, -_ZERO_LAYERS)
+    layers = values[:, core]
+    planar = layers.shape[1] == _PLANE_LAYERS and (layers == layers[:, :1]).all()
+    middle = lattice.size[2] // 2
+    box = (slice(middle, middle + 1) if planar else core, core, core)
+    return lattice.cropped(box), values[(slice(None), *box)].reshape(len(values), -1, 3)

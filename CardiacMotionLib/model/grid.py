@@ -55,6 +55,12 @@ class Grid:
         normal = np.linalg.inv(self.direction)[2]
         return normal / np.linalg.norm(normal)
 
+    @cached_property
+    def square_axes(self) -> np.ndarray:
+        """`direction` without its shear."""
+        axes, triangle = np.linalg.qr(self.direction)
+        return axes * np.sign(np.diag(triangle))
+
     @property
     def index_to_lps_matrix(self) -> np.ndarray:
         """The linear part, 3 × 3: its columns are one voxel's steps."""

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .bspline import basis, deformation
+from .annotations import Annotations
+from .bspline import basis, deformation, displacement
 from .evidence import Evidence
 from .grid import Grid
 from .mask import Mask
@@ -16,6 +17,7 @@ _NEWTON_STEPS = 20
 _INVERSE_TOLERANCE_MM = 1e-3
 
 Coverage = Literal["partial", "whole", "several"]
+AcquisitionKind = Literal["echo", "tagged", "cine"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +42,28 @@ class Motion:
     """Less than a cycle; one whole cycle, whose last frame leads back to the first; or several beats."""
     repeats: tuple[int, ...] = ()
     """With several beats: the frames, one a beat, in the reference frame's phase, itself included."""
-    tagged: bool = False
-    """Whether the images carry tags, so that their first frame is end-diastole."""
+    acquisition: AcquisitionKind = "echo"
+    """What the images are, which decides what they can show."""
+    annotations: Annotations = field(default_factory=Annotations)
+    """What the user drew on other frames, and the motion was pulled onto."""
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
     """What the method found on the way, such as the drift removed, as plain JSON values."""
     warnings: tuple[str, ...] = ()
 
+    @property
+    def tagged(self) -> bool:
+        """Whether the images carry tags, so that their first frame is end-diastole."""
+        return self.acquisition == "tagged"
+
+    @property
+    def drawn_frames(self) -> tuple[int, ...]:
+        """The reference frame and those with annotations. All others were tracked."""
+        return tuple(sorted({self.reference_frame, *self.annotations.frames}))
+
     def row(self, frame: int) -> int:
+        """The row of a frame in the motion's arrays."""
         return self.frames.index(frame)
 
     def carry(self, points: np.ndarray) -> np.ndarray:
@@ -88,18 +103,18 @@ class Motion:
         return slice(self.row(frame), self.row(frame) + 1)
 
     def _shifts(self, points: np.ndarray, rows: slice) -> np.ndarray:
-        columns = self._by_control_point(rows)
-        parts = [basis(self.lattice, part) @ columns.reshape(len(columns), -1) for part in _in_parts(points)]
-        return np.concatenate(parts).reshape(len(points), *columns.shape[1:]).swapaxes(0, 1)
+        parts = [displacement(basis(self.lattice, part), self._flat(rows)) for part in _in_parts(points)]
+        return np.concatenate(parts, axis=1)
 
     def _gradients(self, points: np.ndarray, rows: slice) -> np.ndarray:
-        columns = self._by_control_point(rows)
         bases = (basis(self.lattice, part, slopes=True) for part in _in_parts(points))
-        return np.concatenate([deformation(self.lattice, each, columns)[1] for each in bases], axis=1)
+        return np.concatenate(
+            [deformation(self.lattice, each, self._flat(rows))[1] for each in bases], axis=1
+        )
 
-    def _by_control_point(self, rows: slice) -> np.ndarray:
+    def _flat(self, rows: slice) -> np.ndarray:
         chosen = self.coefficients[rows]
-        return np.ascontiguousarray(chosen.reshape(len(chosen), -1, 3).swapaxes(0, 1))
+        return chosen.reshape(len(chosen), -1, 3)
 
 
 def _in_parts(points: np.ndarray) -> list[np.ndarray]:

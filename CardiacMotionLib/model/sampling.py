@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .grid import TIE, Grid
 
 _CHUNK = 24_000  # samples whose temporaries fit in the processor's cache
+_QUIET = 0.3  # of the typical contrast: flatter regions are not amplified further
 _BLOCK = 16
 _Block = tuple[slice, slice, np.ndarray]
 
@@ -86,6 +87,14 @@ class Resampler:
         for rows, columns, weights in x:
             np.matmul(images[:, columns], weights.T, out=result[:, rows])
         return result.reshape(*leading, *self.grid.shape)
+
+
+def locally_normalised(images: np.ndarray, local: Resampler) -> np.ndarray:
+    """`images` less their `local` mean, over their local spread."""
+    detail = images - local(images)
+    power = local(detail * detail)
+    power += _QUIET**2 * power.mean(axis=(-3, -2, -1), keepdims=True) + np.float32(1e-12)
+    return detail / np.sqrt(power)
 
 
 def _banded(count: int, centres: np.ndarray, sigma: float) -> list[_Block]:

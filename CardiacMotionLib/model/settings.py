@@ -63,6 +63,11 @@ class Settings:
 class TrackingSettings(Settings):
     """What both methods can be told."""
 
+    acquisition: str = setting(
+        "auto",
+        "What the images are, which decides what they can show. 'auto' tells from the images.",
+        choices=("auto", "echo", "tagged", "cine"),
+    )
     cycle: str = setting(
         "auto",
         "What the frames cover: one whole cycle or several beats, whose drift is then removed, or only part"
@@ -85,3 +90,9 @@ class TrackingSettings(Settings):
     incompressible: bool = setting(
         True, "In that solve, keep the wall's volume, if all three directions are seen."
     )
+    wall_shear: bool = setting(True, "Let the motion change faster across the wall than along it.")
+
+    @property
+    def measure(self) -> str:
+        """How the solve over all frames compares them."""
+        return "correlation"

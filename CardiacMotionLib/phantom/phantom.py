@@ -116,7 +116,7 @@ class Phantom:
             mask=self.mask,
             coverage=coverage,
             repeats=tuple(np.flatnonzero(in_phase).tolist()) if coverage == "several" else (),
-            tagged=self.tagged,
+            acquisition="tagged" if self.tagged else "echo",
             method="exact",
         )
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..anatomy.segments import LEVELS, SECTORS, Sector
 from ..mechanics.measurements import Measurements
-from ..mechanics.segments import LEVELS, SECTORS, Sector
 from .style import GREY, INK, LAYER_NAMES, LIMITS_PCT, MEASURE_NAMES, colours, number
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..anatomy.segments import LEVELS, SECTORS
 from ..mechanics.measurements import GLOBAL_NAMES, Measurements
-from ..mechanics.segments import LEVELS, SECTORS
 from .style import INK
 
 if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..anatomy.segments import LEVELS, SECTORS
+from ..anatomy.wall import LAYERS
 from ..io.results import followed_points
 from ..mechanics.deformation import COMPONENTS
 from ..mechanics.measurements import Measurements
-from ..mechanics.segments import LEVELS, SECTORS
-from ..mechanics.wall import LAYERS
 
 Table = tuple[list[str], list[tuple[Any, ...]]]
 

@@ -31,7 +31,7 @@ def test_a_whole_cycle_wraps_round(phases_of):
 
 
 def test_tags_are_laid_at_end_diastole(phases_of):
-    assert phases_of(1, 20, coverage="whole", tagged=True).end_diastole == 0
+    assert phases_of(1, 20, coverage="whole", acquisition="tagged").end_diastole == 0
 
 
 def test_frames_keep_the_images_numbers(phases_of):
@@ -91,7 +91,7 @@ def test_frames_that_may_lack_an_instant_get_a_note(healthy, first, stop, choice
         times_ms=motion.times_ms[rows],
         evidence=replace(motion.evidence, quality=quality),
         coverage="partial",
-        tagged=False,
+        acquisition="echo",
     )
     notes = measure(part, **choices).notes
     assert len(notes) == len(expected)

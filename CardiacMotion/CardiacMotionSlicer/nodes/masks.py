@@ -10,8 +10,9 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
-from CardiacMotionLib.io.labels import Label, Segment, choose_segments, is_myocardium
+from CardiacMotionLib.io.labels import Choice, Label, Segment, choose_segments, is_myocardium
 from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.grid import Grid
 from CardiacMotionLib.model.mask import Mask
 
 from .geometry import FLIP, gridOf, gridOfVolume, ijkToRas, imageOf, toWorld, voxelsOf
@@ -43,36 +44,71 @@ def segmentsOf(node: Node) -> dict[str, Segment]:
 
 def chosenSegments(node: Node, segment: Label) -> list[str]:
     """The keys in `segmentsOf` that `segment` stands for: an ID, or as the library's `label`."""
-    segments = segmentsOf(node)
-    if isinstance(segment, str) and segment in segments:
-        return [segment]
-    drawn = list(segments.values())
-    if segment is None and len(drawn) > 1 and node.IsA("vtkMRMLSegmentationNode"):
-        drawn = [each for key, each in segments.items() if is_myocardium(each.name) or _isDrawn(node, key)]
-    try:
-        chosen = choose_segments(drawn, segment, nameOf(node))
-    except InputError as error:
-        raise InputError(str(error).replace("--label", "`label`")) from None
+    segments = _candidates(node, segment)
+    chosen = choose_segments(list(segments.values()), _byId(segments, segment), nameOf(node))
     return [key for key, each in segments.items() if each in chosen]
 
 
-def maskOf(node: Node, segment: Label = None) -> Mask:
-    keys, world = chosenSegments(node, segment), toWorld(node)
-    if keys and node.IsA("vtkMRMLLabelMapVolumeNode"):
-        voxels = np.isin(voxelsOf(node.GetImageData())[..., 0], list(map(int, keys)))
-        return Mask(voxels, gridOfVolume(node, world), nameOf(node))
-    merged = slicer.vtkOrientedImageData()
-    if keys:
-        extent = slicer.vtkSegmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY
-        ids = vtkStringArray()
-        for key in keys:
-            ids.InsertNextValue(key)
-        _withLabelmaps(node).GenerateMergedLabelmapForAllSegments(merged, extent, None, ids)
-    if merged.IsEmpty() or not voxelsOf(merged).any():
-        raise InputError(f"{nameOf(node)} is empty. Paint the wall on the reference frame.")
+def maskOf(node: Node, segment: Label = None, rvSegment: Label = None, laSegment: Label = None) -> Mask:
+    """The wall with the chambers beside it, by the library's rules for labels."""
+    segments, world = _candidates(node, segment), toWorld(node)
+    if node.IsA("vtkMRMLLabelMapVolumeNode") and segments:
+        grid, labels = gridOfVolume(node, world), voxelsOf(node.GetImageData())[..., 0]
+        voxels = {each: labels == each.value for each in segments.values()}
+    else:
+        grid, byKey = _rasterised(node, list(segments), world)
+        voxels = {segments[key]: each for key, each in byKey.items()}
+    choice = Choice(*(_byId(segments, each) for each in (segment, rvSegment, laSegment)))
+    mask = choice.mask(list(segments.values()), voxels.__getitem__, grid, nameOf(node))
+    if not mask.voxels.any() and mask.cavity is None:
+        raise _empty(node)
+    return mask
+
+
+def _candidates(node: Node, segment: Label) -> dict[str, Segment]:
+    """Without a choice, a segment that is empty does not count, unless it is named as the wall."""
+    segments = segmentsOf(node)
+    if segment is None and len(segments) > 1 and node.IsA("vtkMRMLSegmentationNode"):
+        return {
+            key: each for key, each in segments.items() if is_myocardium(each.name) or _isDrawn(node, key)
+        }
+    return segments
+
+
+def _byId(segments: dict[str, Segment], label: Label) -> Label:
+    return segments[label] if isinstance(label, str) and label in segments else label
+
+
+def _rasterised(node: Node, keys: list[str], world: np.ndarray) -> tuple[Grid, dict[str, np.ndarray]]:
+    """Each segment on one grid. They are merged one by one, since they may overlap."""
+    if not keys:
+        raise _empty(node)
+    segmentation = _withLabelmaps(node)
+    extent = slicer.vtkSegmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY
+    common = slicer.vtkOrientedImageData()
+    segmentation.GenerateMergedLabelmapForAllSegments(common, extent, None, _strings(keys))
+    if common.IsEmpty() or not voxelsOf(common).any():
+        raise _empty(node)
+    voxels = {}
+    for key in keys:
+        own = common if len(keys) == 1 else slicer.vtkOrientedImageData()
+        if own is not common:
+            segmentation.GenerateMergedLabelmapForAllSegments(own, extent, common, _strings([key]))
+        voxels[key] = voxelsOf(own)[..., 0] != 0
     matrix = vtkMatrix4x4()
-    merged.GetImageToWorldMatrix(matrix)
-    return Mask(voxelsOf(merged)[..., 0], gridOf(merged, world @ arrayFromVTKMatrix(matrix)), nameOf(node))
+    common.GetImageToWorldMatrix(matrix)
+    return gridOf(common, world @ arrayFromVTKMatrix(matrix)), voxels
+
+
+def _strings(texts: list[str]) -> Any:
+    array = vtkStringArray()
+    for text in texts:
+        array.InsertNextValue(text)
+    return array
+
+
+def _empty(node: Node) -> InputError:
+    return InputError(f"{nameOf(node)} is empty. Paint the wall on the reference frame.")
 
 
 def addMask(mask: Mask, name: str) -> Node:

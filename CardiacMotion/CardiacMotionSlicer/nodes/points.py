@@ -34,7 +34,7 @@ def pointsOf(node: Node) -> Points:
 
 def landmarksAmong(lists: Sequence[Node]) -> Points:
     """Their apex, base and RV insertion. Where two lists have one, the later counts."""
-    from CardiacMotionLib.mechanics.landmarks import landmark_name
+    from CardiacMotionLib.anatomy.landmarks import landmark_name
 
     found: dict[str | None, np.ndarray] = {}
     for points in map(pointsOf, lists):

@@ -7,7 +7,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from CardiacMotionLib.mechanics.settings import WallSettings
+from CardiacMotionLib.anatomy.settings import WallSettings
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.points import Points
 

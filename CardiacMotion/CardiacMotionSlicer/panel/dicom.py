@@ -26,6 +26,9 @@ class CinePlugin(DICOMPlugin):
     The MRI series of one examination are read together all the same, so that their slices stack.
     """
 
+    logicClass: type[MotionLogic] = MotionLogic
+    """The module sets its own, which can install the readers' packages."""
+
     def __init__(self) -> None:
         super().__init__()
         self.loadType = _("Cardiac cine")
@@ -59,6 +62,7 @@ class CinePlugin(DICOMPlugin):
         if files != study.files or not all(map(inScene, study.views)):
             study.files, study.views = files, []
             try:
+                self.logicClass().ensurePackages()
                 study.views = addStudy(read_views(*files), self._source(files[0]), loadable.name)
             except InputError as error:
                 showError(error)

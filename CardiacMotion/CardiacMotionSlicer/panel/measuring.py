@@ -5,8 +5,8 @@ from functools import partial
 import slicer
 from slicer.i18n import tr as _
 
+from CardiacMotionLib.anatomy.segments import SECTORS
 from CardiacMotionLib.mechanics.deformation import COMPONENTS
-from CardiacMotionLib.mechanics.segments import SECTORS
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.report.style import LAYER_NAMES, MEASURE_NAMES
 

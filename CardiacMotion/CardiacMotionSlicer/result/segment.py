@@ -3,7 +3,7 @@
 import numpy as np
 from slicer.util import arrayFromModelPointData, arrayFromModelPoints, arrayFromTableColumn
 
-from CardiacMotionLib.mechanics.segments import SECTORS
+from CardiacMotionLib.anatomy.segments import SECTORS
 
 from ..nodes.geometry import FLIP
 from ..nodes.points import POINT_LIST

@@ -9,8 +9,8 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
 
+from CardiacMotionLib.anatomy.segments import SECTORS
 from CardiacMotionLib.io.tables import safe_cell
-from CardiacMotionLib.mechanics.segments import SECTORS
 
 from ..nodes.scene import Node
 from .result import MotionResult

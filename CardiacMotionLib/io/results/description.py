@@ -12,13 +12,14 @@ import numpy as np
 from ... import __version__
 from ...model.errors import InputError
 from ...model.motion import Motion
+from .drawings import describe_points
 from .replacement import finish_replacement
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION = "run.json"
 
 
-def write_description(folder: Path, motion: Motion, previews: int) -> None:
+def write_description(folder: Path, motion: Motion, previews: int, annotations: dict[str, Any]) -> None:
     points = motion.points
     run = {
         "format_version": FORMAT_VERSION,
@@ -31,12 +32,17 @@ def write_description(folder: Path, motion: Motion, previews: int) -> None:
         "times_ms": motion.times_ms,
         "coverage": motion.coverage,
         "repeats": motion.repeats,
+        "acquisition": motion.acquisition,
         "tagged": motion.tagged,
+        "drawn_frames": motion.drawn_frames,
+        "tracked_frames": [frame for frame in motion.frames if frame not in motion.drawn_frames],
+        "annotations": annotations,
         "quality": _quality(motion),
         "findings": motion.findings,
         "warnings": motion.warnings,
-        "points": None if points is None else {"labels": points.labels, "lps_mm": points.positions},
+        "points": None if points is None else describe_points(points),
         "mask": motion.mask is not None,
+        "chambers": motion.mask is not None and bool(motion.mask.chambers()),
         "previews": previews,
     }
     _write_json(folder / DESCRIPTION, run)
@@ -50,7 +56,16 @@ def read_description(folder: Path) -> dict[str, Any]:
     run = json.loads((folder / DESCRIPTION).read_bytes())
     if run["format_version"] > FORMAT_VERSION:
         raise InputError(f"{folder} was written by a later release of CardiacMotion. Update to open it.")
-    return run
+    return _from_format_1(run) if run["format_version"] == 1 else run
+
+
+def _from_format_1(run: dict[str, Any]) -> dict[str, Any]:
+    untagged = "cine" if run["method"] == "multiview" else "echo"
+    return run | {
+        "acquisition": "tagged" if run["tagged"] else untagged,
+        "annotations": {"masks": [], "points": []},
+        "chambers": False,
+    }
 
 
 @contextmanager

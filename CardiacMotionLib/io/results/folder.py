@@ -15,6 +15,7 @@ from ...model.mask import Mask
 from ...model.motion import Motion
 from ...model.points import Points
 from .description import read_description, reading, write_description
+from .drawings import read_annotations, read_labels, write_annotations, write_labels
 from .itk_files import read_image, read_transforms, write_image, write_transforms
 from .previews import make_previews, read_previews, write_previews
 from .replacement import replace_folder
@@ -29,7 +30,18 @@ def write_result(
     overwrite: bool = False,
     previews: Sequence[Cine] | None = None,
 ) -> None:
-    """Write a whole result folder, or nothing. `previews` are cut from `views` unless they are given."""
+    """Write a whole result folder, or nothing.
+
+    Args:
+        folder: A new or empty one.
+        motion: What to save, with its masks, points and annotations.
+        views: The images, from which small previews are cut for the report. Without them it has no pictures.
+        overwrite: Replace an earlier result there. The user's own files stay.
+        previews: In place of those cut from `views`.
+
+    Raises:
+        InputError: If the folder holds something else, or cannot be written.
+    """
     with replace_folder(folder, overwrite=overwrite) as draft:
         _write_motion(draft, motion, make_previews(motion, views) if previews is None else previews)
         trajectories = Trajectories.of(motion)
@@ -38,7 +50,14 @@ def write_result(
 
 
 def read_result(folder: str | Path) -> Motion:
-    """The motion that `write_result` was given."""
+    """Read a result folder of this or an earlier release.
+
+    Returns:
+        The motion that `write_result` was given.
+
+    Raises:
+        InputError: If the folder is no result, is damaged, or is of a later release.
+    """
     folder = Path(folder)
     with reading(folder):
         run = read_description(folder)
@@ -49,11 +68,12 @@ def read_result(folder: str | Path) -> Motion:
             reference_frame=run["reference_frame"],
             times_ms=None if run["times_ms"] is None else np.array(run["times_ms"], float),
             evidence=_read_evidence(folder / "evidence.npz"),
-            mask=Mask(*read_image(folder / "mask.nrrd")) if run["mask"] else None,
+            mask=_read_mask(folder, run["chambers"]) if run["mask"] else None,
             points=run["points"] and Points(run["points"]["labels"], run["points"]["lps_mm"]),
             coverage=run["coverage"],
             repeats=tuple(run["repeats"]),
-            tagged=run["tagged"],
+            acquisition=run["acquisition"],
+            annotations=read_annotations(folder, run["annotations"]),
             method=run["method"],
             settings=run["settings"],
             findings=run["findings"],
@@ -87,6 +107,8 @@ def _write_motion(folder: Path, motion: Motion, previews: Sequence[Cine]) -> Non
     write_previews(folder / "preview", previews)
     if motion.mask is not None:
         write_image(folder / "mask.nrrd", motion.mask.voxels.view(np.uint8), motion.mask.grid, compress=True)
+        if motion.mask.chambers():
+            write_labels(folder / "chambers.nrrd", motion.mask)
     evidence = motion.evidence
     np.savez(
         folder / "evidence.npz",
@@ -94,7 +116,11 @@ def _write_motion(folder: Path, motion: Motion, previews: Sequence[Cine]) -> Non
         reach_mm=evidence.reach_mm,
         **vars(evidence.quality),
     )
-    write_description(folder, motion, len(previews))
+    write_description(folder, motion, len(previews), write_annotations(folder, motion.annotations))
+
+
+def _read_mask(folder: Path, has_chambers: bool) -> Mask:
+    return read_labels(folder / "chambers.nrrd") if has_chambers else Mask(*read_image(folder / "mask.nrrd"))
 
 
 def _read_evidence(path: Path) -> Evidence:

@@ -50,12 +50,12 @@ def check_output(folder: str | Path, *, overwrite: bool = False) -> None:
     if ours := _names(_contents(folder)):
         if not overwrite:
             raise InputError(
-                f"{folder} already holds a result. Choose another folder, or replace it with --overwrite."
+                f"{folder} already holds a result. Choose another folder, or replace it with `overwrite`."
             )
         check_files(folder, ours)
     elif any(not path.name.startswith((_DRAFT, *_DESKTOP_LITTER)) for path in folder.glob("*")):
         raise InputError(
-            f"{folder} holds files but no result, and not even --overwrite touches those."
+            f"{folder} holds files but no result, and not even `overwrite` touches those."
             " Choose a new or empty folder."
         )
 

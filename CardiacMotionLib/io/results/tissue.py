@@ -4,6 +4,7 @@ import numpy as np
 
 from ...model.motion import Motion
 from ...model.points import Points
+from ...model.spreading import spread_out
 
 _WALL_SAMPLES = 100
 # No two voxels of a grid lie equally far along it, so it orders them whatever their order in the file.
@@ -24,10 +25,5 @@ def followed_points(motion: Motion) -> Points:
     """The user's points, or else evenly spread samples of the wall."""
     if motion.points is not None:
         return motion.points
-    candidates = tissue_samples(motion, 4 * _WALL_SAMPLES)
-    gaps = np.full(len(candidates), np.inf)
-    chosen = []
-    for _ in range(min(_WALL_SAMPLES, len(candidates))):
-        chosen.append(candidates[gaps.round(6).argmax()])
-        gaps = np.minimum(gaps, np.linalg.norm(candidates - chosen[-1], axis=1))
-    return Points(tuple(f"wall_{number:03d}" for number in range(len(chosen))), np.array(chosen))
+    chosen = spread_out(tissue_samples(motion, 4 * _WALL_SAMPLES), _WALL_SAMPLES)
+    return Points(tuple(f"wall_{number:03d}" for number in range(len(chosen))), chosen)

@@ -37,7 +37,7 @@ def random_case(*, left_handed=False, planar=False, frames=range(2, 7), with_poi
         points=Points(("apex", "Größe, ü", "=1+1"), places[:3], "Jane Doe.csv") if with_points else None,
         coverage="several",
         repeats=(frames[1], frames[-1]),
-        tagged=True,
+        acquisition="tagged",
         method="speckle",
         settings={"patch_mm": 9.0, "coherence": True},
         findings={"drift_mm": 0.25, "shifts": [[1.0, 2.0]]},

@@ -1,1 +1,0 @@
-"""What the two methods share: checked input, the coherence prior, cycles, and the solve over all frames."""

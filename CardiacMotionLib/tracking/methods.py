@@ -1,0 +1,127 @@
+"""The two methods as users call them."""
+
+from collections.abc import Sequence
+
+from ..model.annotations import Annotations, MasksAt, PointsAt
+from ..model.cine import Cine
+from ..model.errors import InputError
+from ..model.mask import Mask
+from ..model.motion import Motion
+from ..model.points import Points
+from ..model.progress import Progress, part_of, silent
+from ..model.settings import TrackingSettings
+from ..model.threads import own_threads
+from . import checks
+from .correction import corrected
+from .inputs import Inputs
+from .multiview.settings import MultiviewSettings
+from .pipeline import track
+from .speckle.settings import SpeckleSettings
+
+
+def track_speckles(
+    cine: Cine,
+    *,
+    points: Points | None = None,
+    mask: Mask | None = None,
+    mask_at: MasksAt = None,
+    points_at: PointsAt = None,
+    reference_frame: int | None = None,
+    frames: range | None = None,
+    settings: SpeckleSettings | None = None,
+    progress: Progress = silent,
+) -> Motion:
+    """Follow points, the whole of a mask, or both, through a 3D or 2D echo loop.
+
+    Args:
+        cine: The loop.
+        points: Fiducials on the reference frame, in LPS millimetres. They need not lie in the mask.
+        mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
+        mask_at: By frame, the wall or the cavity as drawn there. The motion is pulled onto it.
+        points_at: By frame, where some of `points` lie there, by their labels.
+        reference_frame: Where the mask and points were drawn. By default the first of `frames`, or a label
+            sequence's first drawn frame, or the frame that the mask clearly fits.
+        frames: The consecutive frames to follow; by default all.
+        settings: By default `SpeckleSettings()`.
+        progress: Called with the share done and the step's name. It cancels by raising `Cancelled`.
+
+    Returns:
+        The map from the reference frame to each frame, with the evidence for it.
+
+    Raises:
+        InputError: For input that can be mended. The message says how.
+
+    Example:
+        >>> (echo,) = read_views("echo.seq.nrrd")
+        >>> motion = track_speckles(echo, mask=read_mask("wall.nrrd"))
+    """
+    checks.check_types([cine], mask, points)
+    if mask is None and points is None:
+        raise InputError(
+            f"There is nothing to track in {cine.name}. Give points, a mask of the wall, or both."
+        )
+    annotations = Annotations.of(mask_at, points_at)
+    return _follow(
+        [cine], mask, points, annotations, reference_frame, frames, settings or SpeckleSettings(), progress
+    )
+
+
+def register_views(
+    views: Sequence[Cine],
+    mask: Mask,
+    *,
+    points: Points | None = None,
+    mask_at: MasksAt = None,
+    points_at: PointsAt = None,
+    reference_frame: int | None = None,
+    frames: range | None = None,
+    settings: MultiviewSettings | None = None,
+    progress: Progress = silent,
+) -> Motion:
+    """Follow a wall through any number of tagged or plain cine MRI views at once.
+
+    Args:
+        views: Stacks and single planes, related by their patient geometry. Frame numbers are those of the
+            first that crosses the mask.
+        mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
+        points, mask_at, points_at, reference_frame, frames, progress: As in `track_speckles`.
+        settings: By default `MultiviewSettings()`.
+
+    Returns:
+        The map from the reference frame to each frame, with the evidence for it.
+
+    Raises:
+        InputError: For input that can be mended. The message says how.
+
+    Example:
+        >>> wall = read_mask("wall.nrrd")
+        >>> motion = register_views(read_views("dicom", mask=wall), wall)
+    """
+    views = [views] if isinstance(views, Cine) else list(views)
+    checks.check_types(views, mask, points)
+    if not views:
+        raise InputError("There is no view to register. Give at least one MRI sequence.")
+    if mask is None:
+        raise InputError("Registration needs a mask of the wall.")
+    annotations = Annotations.of(mask_at, points_at)
+    return _follow(
+        views, mask, points, annotations, reference_frame, frames, settings or MultiviewSettings(), progress
+    )
+
+
+@own_threads()
+def _follow(
+    views: list[Cine],
+    mask: Mask | None,
+    points: Points | None,
+    annotations: Annotations,
+    reference_frame: int | None,
+    frames: range | None,
+    settings: TrackingSettings,
+    progress: Progress,
+) -> Motion:
+    inputs = Inputs.checked(views, mask, points, annotations, reference_frame, frames)
+    if not inputs.annotations:
+        return track(inputs, settings, progress)
+    motion = track(inputs, settings, part_of(progress, 0.0, 0.8))
+    return corrected(motion, inputs.annotations, part_of(progress, 0.8, 1.0))

@@ -1,0 +1,129 @@
+"""The multi-view paper's method: every frame registered to the reference, from the solution before it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ...model.progress import Progress
+from ...model.threads import in_background, in_parallel
+from ..acquisition import Acquisition
+from ..checks import check_enough
+from ..inputs import Inputs
+from ..patches import Patches
+from ..prior import COHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
+from .breathholds import aligned, describe_shifts
+from .samples import Samples
+from .settings import MultiviewSettings
+from .sweep import Registration
+from .views import View
+
+_SAMPLES = 4000  # ten to each weight that the sweep changes
+_FEWEST_PIXELS = 60  # a square centimetre
+# (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
+_TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
+_TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
+
+
+class MultiviewStart:
+    """Its states are the prior's weights."""
+
+    method = "multiview"
+    reach_mm = 12.0
+
+    def __init__(self, inputs: Inputs, acquisition: Acquisition, settings: MultiviewSettings) -> None:
+        assert inputs.anatomy is not None
+        self._inputs, self._settings = inputs, settings
+        mask, tagged = inputs.anatomy.drawn, acquisition.kind == "tagged"
+        views = in_parallel(
+            lambda view: View.prepared(view[0], inputs.usable, mask.probes, tagged=view[1]),
+            zip(inputs.views, acquisition.tagged_views, strict=True),
+        )
+        self._body, first = inputs.anatomy.body, views[0].grid
+        self._region = self._body.region(*(_TAG_MARGINS_MM if tagged else _CINE_MARGINS_MM))
+        self._pixels = [
+            centres[self._region.contains(centres)] for centres in (view.grid.centres() for view in views)
+        ]
+        check_enough(sum(map(len, self._pixels)), _FEWEST_PIXELS, mask)
+
+        planar = len(views) == 1 and first.is_plane
+        self.tissue = self._pixels[0] if planar else self._body.region(0, 0).positions()
+        sampled = self.tissue if planar or tagged else self._region.positions()
+        lattice = lattice_over(
+            np.concatenate([sampled, inputs.places]), first, settings.grid_mm, planar=planar
+        )
+        body = self._body if settings.wall_shear else None
+        shear = 1.0 if tagged and acquisition.sees_all else UNRESOLVED_SHEAR
+        prior = in_background(
+            lambda: Prior.over(sampled, lattice, COHERENT, settings.coherence_mm, body, shear)
+        )
+
+        self._views, shifts = aligned(views, mask) if settings.align_slices else (views, [])
+        # Motion through the slices can be allowed for only if some view sees it.
+        self._slides = settings.slide and acquisition.sees_all
+        sliding = self._body if self._slides else None
+        self.samples = Samples.drawn(self._views, self._pixels, self._region.contains, sliding, _SAMPLES)
+        steps = len(inputs.usable)
+        self.thumbnails = np.hstack([view.contrast[..., ::2, ::2].reshape(steps, -1) for view in self._views])
+        self.findings: dict[str, Any] = {"slice_shifts": shifts}
+        self.warnings = describe_shifts(shifts)
+        self.prior = prior.result()
+
+    @cached_property
+    def _registration(self) -> Registration:
+        return Registration(self.prior, self.samples, self._inputs.reference, self._settings)
+
+    def sweep(self, progress: Progress) -> np.ndarray:
+        steps = np.concatenate(self._inputs.sweeps)
+        weights = np.empty((len(self._inputs.usable), self.prior.rank, 3))
+        weights[steps] = list(self._swept(self._inputs.sweeps, progress))
+        return weights
+
+    def back_to_first(self, progress: Progress) -> np.ndarray:
+        """The weights of the first step alone."""
+        return list(self._swept(self._inputs.sweeps[1:], progress))[-1]
+
+    def shortcut(self, state: np.ndarray, source: int, target: int) -> np.ndarray:
+        return self._registration.register(target, state)
+
+    def shifts(self, states: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return self.prior.at(points) @ states
+
+    def weights(self, states: np.ndarray) -> np.ndarray:
+        return states.astype(np.float32)
+
+    def patches(self, weights: np.ndarray) -> list[Patches]:
+        """Of each view that has any."""
+        made = [
+            self._tiles(view, pixels)
+            for view, pixels in zip(self._views, self._pixels, strict=True)
+            if len(pixels)
+        ]
+        made = [tiles for tiles in made if len(tiles)]
+        check_enough(len(made), 1, self._inputs.drawn)
+        return made
+
+    def _tiles(self, view: View, pixels: np.ndarray) -> Patches:
+        correlates = self._settings.metric == "correlation"
+        tiles = Patches.tiling(
+            view.contrast,
+            view.grid,
+            self._region.contains,
+            pixels,
+            axes=view.axes,
+            size_mm=_TILE_MM,
+            samples=_TILE_SAMPLES,
+        )
+        along = view.unchanging_along(tiles.centres, self._body) if self._slides and view.axes == 2 else None
+        return replace(tiles, along=along, edges_only=not view.tagged, centred=correlates)
+
+    def _swept(self, sweeps: tuple[np.ndarray, ...], progress: Progress) -> Iterator[np.ndarray]:
+        solutions = chain.from_iterable(
+            self._registration.sweep(steps, self._inputs.clock) for steps in sweeps
+        )
+        for number, solution in enumerate(solutions):
+            progress(number / sum(map(len, sweeps)), "Registering frames")
+            yield solution

@@ -1,0 +1,51 @@
+"""All that a term may read."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..anatomy.anatomy import Anatomy
+from ..model.annotations import Annotations
+from ..model.bspline import deformation
+from ..model.points import Points
+from ..model.settings import TrackingSettings
+from .acquisition import Acquisition
+from .prior import Prior
+from .warp import Warp
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The motion sought is that of the coefficients `earlier` + Φw."""
+
+    prior: Prior
+    frames: tuple[int, ...]
+    """Each step's frame."""
+    reference: int
+    """The reference frame's step."""
+    settings: TrackingSettings
+    acquisition: Acquisition
+    anatomy: Anatomy | None
+    tissue: np.ndarray
+    """Points [n, 3] from all over what is followed."""
+    warp: Warp | None = None
+    """The images' patches; None in a correction, which does without the images."""
+    earlier: np.ndarray | None = None
+    """The coefficients of the solution that is being corrected."""
+    points: Points | None = None
+    annotations: Annotations = field(default_factory=Annotations)
+
+    @property
+    def directions(self) -> np.ndarray:
+        return self.acquisition.directions
+
+    def coefficients(self, weights: np.ndarray) -> np.ndarray:
+        coefficients = self.prior.coefficients(weights)
+        return coefficients if self.earlier is None else coefficients + self.earlier
+
+    def earlier_motion(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The displacements [step, n, 3] and the deformation gradients [step, n, 3, 3] at w = 0."""
+        if self.earlier is None:
+            shape = (len(self.frames), len(points), 3)
+            return np.zeros(shape, np.float32), np.broadcast_to(np.eye(3, dtype=np.float32), (*shape, 3))
+        return deformation(self.prior.lattice, self.prior.basis(points, slopes=True), self.earlier)

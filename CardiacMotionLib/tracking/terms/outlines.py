@@ -1,0 +1,102 @@
+"""The user's outlines on other frames. An outline fixes only the motion across it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...anatomy.anatomy import Anatomy
+from ...anatomy.axis import dot
+from ...anatomy.borders import Borders, End, borders_of, end_of
+from ...anatomy.repair import THICK_MM
+from ...model.mask import Mask
+from ..constraints import Constraints, MovingBorders, quadratic_of
+from ..problem import Problem
+from ..solver import Quadratic
+
+_NOISE_MM = 0.7  # of one point of an outline, whose pixels make steps
+_MOST_POINTS = 2000  # of one drawing: a few to each mode of the prior
+_END_NOISE_MM = 0.05  # of an end's plane as a whole
+_RIM_MM = 3.0  # the borders this near an end's plane go with it
+
+
+def terms(problem: Problem) -> list["OutlinesTerm"]:
+    return [OutlinesTerm(problem)] if problem.annotations.masks else []
+
+
+@dataclass(frozen=True, eq=False)
+class _Rim:
+    """Some of the reference frame's borders, which keep their `heights` over a drawing's `end`."""
+
+    members: np.ndarray
+    heights: np.ndarray
+    end: End
+
+
+class OutlinesTerm:
+    """½ Σ (n · (x + u(x) − y))² / σ², x being the carried border point nearest the drawn y, and n its normal."""
+
+    name = "outlines"
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.anatomy is not None
+        self._problem = problem
+        self._moving = MovingBorders(problem, problem.anatomy.borders)
+        self._steps = [problem.frames.index(frame) for frame, _ in problem.annotations.masks]
+        self._targets = [borders_of(mask).some(_MOST_POINTS) for _, mask in problem.annotations.masks]
+        self._rims = [
+            _rims(problem.anatomy, mask, target)
+            for (_, mask), target in zip(problem.annotations.masks, self._targets, strict=True)
+        ]
+        self.touched = [np.empty((0, 3))] * len(self._steps)
+        """For each drawing, the reference frame's points that it held when last linearised."""
+        self.misses_mm = np.zeros(len(self._steps))
+        """For each, its mean distance from them."""
+
+    def near(self, weights: np.ndarray) -> Quadratic:
+        moving, groups = self._moving, []
+        carried = moving.carried(self._problem.coefficients(weights)[self._steps])
+        for number, (step, target) in enumerate(zip(self._steps, self._targets, strict=True)):
+            positions, normals = carried[0][number], carried[1][number]
+            paired, found = moving.nearest(positions, normals, target)
+            residuals = dot(normals[found], positions[found] - target.positions[paired])
+            precision = np.full(len(found), _NOISE_MM**-2)
+            groups.append(Constraints(step, moving.values[found], normals[found], residuals, precision))
+            self.touched[number] = moving.borders.positions[found]
+            self.misses_mm[number] = np.abs(residuals).mean() if len(found) else np.inf
+            for rim in self._rims[number]:
+                count = len(rim.members)
+                residuals = rim.end.height(positions[rim.members]) - rim.heights
+                precision = np.full(count, _END_NOISE_MM**-2 / count)
+                directions = np.tile(rim.end.normal, (count, 1))
+                groups.append(Constraints(step, moving.values[rim.members], directions, residuals, precision))
+        return quadratic_of(groups, weights)
+
+
+def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:
+    """Whether a drawing spans over half of the ventricle's length, and so shows where that ends."""
+    ventricle = anatomy.ventricle
+    if ventricle is None or ventricle.shape == "short-axis section":
+        return False
+    axis = ventricle.own_axis()
+    return bool(np.ptp(axis.height(drawn.positions)) > np.ptp(axis.height(anatomy.drawn.probes)) / 2)
+
+
+def _rims(anatomy: Anatomy, mask: Mask, drawn: Borders) -> list[_Rim]:
+    """The base of a whole drawing; and its apex, if thick slices leave that without a border."""
+    if not is_whole(anatomy, drawn):
+        return []
+    assert anatomy.ventricle is not None
+    borders, towards_apex = anatomy.borders, anatomy.ventricle.own_axis().direction
+    ends = [(-towards_apex, True)]
+    if mask.grid.spacing[2] >= THICK_MM and not mask.grid.is_plane:
+        ends.append((towards_apex, borders.endocardial))
+    rims = []
+    for outward, eligible in ends:
+        before, after = end_of(anatomy.drawn, outward), end_of(mask, outward)
+        if before is None or after is None:
+            continue
+        heights = before.height(borders.positions)
+        members = np.flatnonzero((np.abs(heights) < _RIM_MM) & eligible)
+        if len(members):
+            rims.append(_Rim(members, heights[members], after))
+    return rims

@@ -1,0 +1,68 @@
+"""Penalties on det F, the tissue's change of volume."""
+
+import numpy as np
+
+from ...model.spreading import spread_out
+from ..jacobians import cofactors
+from ..problem import Problem
+from ..solver import Quadratic
+
+_PROBES = 400  # about as many as the prior has modes
+_DRAWN_PROBES = 1500  # a drawing can force far sharper bends than the images do
+_NOISE = 0.1  # of det F at one probe
+_OUTLIER = 0.2  # the change of volume at which holding it has half its weight
+# The largest factors of change. In a plane, the wall's area grows as it shortens through it.
+_WALL_SWELLING, _ANY_SWELLING, _DRAWN_SWELLING = 1.4, 6.0, 2.5
+_DIAGONAL_SHARE = 0.1  # det F binds only one combination of the components, so little of it is diagonal
+
+
+def terms(problem: Problem) -> list["VolumeTerm"]:
+    if problem.earlier is not None:  # what the user drew overrules what walls usually do
+        return [VolumeTerm(problem, spread_out(problem.tissue, _DRAWN_PROBES), _DRAWN_SWELLING, False)]
+    is_wall = problem.anatomy is None or problem.anatomy.body.is_thin()
+    held = problem.settings.incompressible and is_wall
+    swelling = _WALL_SWELLING if held else _ANY_SWELLING
+    probes = spread_out(problem.tissue, _PROBES)
+    return [VolumeTerm(problem, probes, swelling, held and problem.acquisition.sees_all)]
+
+
+class VolumeTerm:
+    """One penalty keeps det F within a factor of `swelling` from 1, which forbids folds.
+
+    If `incompressible`, another draws it to 1, but gives way where the images insist.
+    """
+
+    def __init__(self, problem: Problem, probes: np.ndarray, swelling: float, incompressible: bool) -> None:
+        self.name = "wall volume" if incompressible else "no folds"
+        self._swelling, self._incompressible = swelling, incompressible
+        self._slopes = problem.prior.slopes_at(probes)
+        self._earlier = np.ascontiguousarray(problem.earlier_motion(probes)[1].transpose(2, 3, 0, 1))
+        flat = self._slopes.reshape(-1, problem.prior.rank)
+        self._by_mode = flat.T @ flat
+
+    def near(self, weights: np.ndarray) -> Quadratic:
+        by_gradient, volumes = cofactors(self._earlier + self._gradients(weights))
+        beyond = volumes - volumes.clip(1 / self._swelling, self._swelling)
+        growth = 1 + ((volumes - 1) / _OUTLIER) ** 2
+        holding = self._incompressible / growth
+        precision = (holding + (beyond != 0)) / np.float32(_NOISE**2)
+        penalties = beyond**2 + self._incompressible * _OUTLIER**2 * np.log(growth)
+
+        def gathered(pressures: np.ndarray) -> np.ndarray:
+            return np.tensordot(by_gradient * pressures, self._slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
+
+        def curvature(change: np.ndarray) -> np.ndarray:
+            return gathered(precision * np.einsum("ijtm,ijtm->tm", by_gradient, self._gradients(change)))
+
+        return Quadratic(
+            cost=float(penalties.sum()) / 2 / _NOISE**2,
+            gradient=gathered((holding * (volumes - 1) + beyond) / np.float32(_NOISE**2)),
+            curvature=curvature,
+            by_step=np.diag(_DIAGONAL_SHARE * precision.mean(axis=1)),
+            by_mode=self._by_mode,
+            observes=False,
+        )
+
+    def _gradients(self, weights: np.ndarray) -> np.ndarray:
+        """[3, 3, step, probe]"""
+        return np.tensordot(weights.transpose(2, 0, 1), self._slopes, (2, 2)).swapaxes(1, 2)
