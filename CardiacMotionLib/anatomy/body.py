@@ -64,6 +64,13 @@ class Body:
         )
         return Region(self._depth - np.where(self._faces_cavity, inner, outer), self._grid)
 
+    def outer_region(self, outer_mm: float) -> Region:
+        """The wall's outer half, grown by about so much."""
+        grown = self.region(0.0, outer_mm)
+        outward = self.from_midwall(self._grid.centres()[grown.level > 0]) * self._from_centre[grown.level > 0]
+        grown.level[grown.level > 0] *= np.where(outward.sum(axis=-1) > 0, 1, -1)
+        return grown
+
     @property
     def thickness_mm(self) -> float:
         """Twice its volume over its surface."""

@@ -29,7 +29,9 @@ class Borders:
     """[3, 3]: the projector onto the directions in which the drawing shows its borders."""
 
     def some(self, count: int) -> "Borders":
-        chosen = np.random.default_rng(0).permutation(len(self.positions))[:count]
+        return self.part(np.random.default_rng(0).permutation(len(self.positions))[:count])
+
+    def part(self, chosen: np.ndarray) -> "Borders":
         return Borders(self.positions[chosen], self.normals[chosen], self.endocardial[chosen], self.sharp)
 
 

@@ -80,13 +80,13 @@ def _depths(wall: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     if not wall.any():
         return np.full((2, *wall.shape), -spacing.max())
     cavity = enclosed(wall)
-    outline = _signed_distance(wall | cavity, spacing)
+    outline = signed_distance(wall | cavity, spacing)
     if not cavity.any():  # as at the apex, where it closes in the middle
         return np.array([outline, outline - outline.max() - _STEP_MM])
-    return np.array([outline, _signed_distance(cavity, spacing)])
+    return np.array([outline, signed_distance(cavity, spacing)])
 
 
-def _signed_distance(region: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+def signed_distance(region: np.ndarray, spacing: np.ndarray) -> np.ndarray:
     """Millimetres inside its border, which lies between pixels."""
     padded = np.pad(region, 1)
     inside, outside = (ndimage.distance_transform_edt(each, spacing) for each in (padded, ~padded))

@@ -87,9 +87,9 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
     motion, phases = measured.motion, measured.phases
     notes = []
     drawn = [sector for sector in measured.sectors if sector.doubt != NOT_DRAWN]
-    if failed := [sector for sector in drawn if sector.failed]:
-        which = f" ({', '.join(str(sector.number) for sector in failed)})" if wall.named else ""
-        notes.append(f"Tracking failed in {len(failed)} of {len(drawn)} segments{which}, which are left out.")
+    if failed := [sector for sector in measured.segments if sector.failed]:
+        numbers = ", ".join(str(sector.number) for sector in failed)
+        notes.append(f"The segments {numbers} are left out.")
     for component, name in GLOBAL_NAMES.items():
         seen = sum(component in sector.observed for sector in drawn)
         if component in COMPONENTS[:2] and shown(component, measured.sectors) and seen < len(drawn) - 1:
@@ -98,12 +98,6 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
             )
     if wall.open_apex and wall.shape != "short-axis section":
         notes.append("The mask is open at the apex: all values are of the part that was drawn.")
-    if measured.volume_ml is not None and not shown("longitudinal", measured.sectors):
-        notes.append(
-            "No view shows the base descending, so the end-systolic volume lacks the long axis's shortening"
-            " and the ejection fraction tends to be too low."
-        )
-    notes += _instant_notes(measured)
     if phases.beat is not None:
         first, last = (motion.frames[row] for row in phases.cycle[[0, -1]])
         notes.append(
@@ -112,35 +106,3 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
         if motion.coverage != "several":
             notes.append("The tracking did not take the beats to repeat, so it removed no drift.")
     return notes
-
-
-def _instant_notes(measured: Measurements) -> list[str]:
-    """Where the frames may not hold end-diastole or end-systole, or the user's choice cannot be right."""
-    motion, phases, options = measured.motion, measured.phases, measured.options
-    first, last = motion.frames[0], motion.frames[-1]
-    cut = motion.coverage == "partial" and phases.beat is None
-    finds_diastole, finds_systole = options.end_diastole is None, options.end_systole is None
-    cavity = measured.cavity_area_cm2 if measured.volume_ml is None else measured.volume_ml
-    start, stop = phases.systole[[0, -1]]
-    notes = {
-        "Tags are laid at end-diastole, but frame 0 was not tracked: strain starts too late.": (
-            finds_diastole and motion.tagged and first > 0
-        ),
-        f"The cavity is largest in frame {first}, the first tracked: the true end-diastole may come earlier,"
-        " and strain would then be too small.": (
-            finds_diastole and cut and not motion.tagged and phases.end_diastole == first > 0
-        ),
-        "The cavity is largest in the last frame: the true end-diastole may come later.": (
-            finds_diastole and cut and phases.end_diastole == last
-        ),
-        "The cavity is smallest in the first frame: the true end-systole may come earlier.": (
-            finds_systole and cut and phases.end_systole == first
-        ),
-        "The cavity is smallest in the last frame: the true end-systole may come later.": (
-            finds_systole and phases.beat is None and phases.end_systole == last
-        ),
-        "The cavity is larger at end-systole than at end-diastole. Check those two frames.": (
-            cavity is not None and cavity[stop] > cavity[start]
-        ),
-    }
-    return [note for note, holds in notes.items() if holds]

@@ -24,6 +24,9 @@ from .phases import find_phases
 from .quality import judge_segments, weighted_mean
 from .rotation import level_rotations, shows_rotation
 from .strain import MEASURES, strain_curves
+from .uncertainty import uncertainty_of
+from .verdict import doubts_of_points, doubts_of_wall
+from .withholding import withheld
 
 
 def measure(
@@ -39,11 +42,29 @@ def measure(
 ) -> Measurements:
     """Strain, twist, volumes and their quality; without a ventricle's mask, only the points' measures.
 
-    `landmarks` are points of the reference frame labelled apex, base and rv_anterior; each is optional,
-    and other labels are ignored. `end_diastole` and `end_systole` are frames, found from the cavity unless
-    given. `beat` counts the whole beats of a longer loop from 0. `layer` is endo, mid or epi, `measure`
-    is lagrangian or green-lagrange, and `rejected` are the numbers of segments to leave out.
+    Args:
+        motion: From `track_speckles`, `register_views`, `correct` or `read_result`.
+        landmarks: Points of the reference frame labelled apex, base and rv_anterior. Each is optional, and
+            other labels are ignored. A right ventricle in the mask stands in for rv_anterior.
+        end_diastole, end_systole: Frames. By default those of the largest and the smallest cavity, which
+            the frames must then show the wall turning at.
+        beat: Which whole beat of a longer loop, from 0. By default that of the reference frame.
+        layer: "endo", "mid" or "epi".
+        measure: "lagrangian" or "green-lagrange".
+        rejected: The numbers of segments to leave out.
+
+    Returns:
+        Curves, values and the verdict. What cannot be measured, or is in doubt, is NaN or None.
+
+    Raises:
+        InputError: If an option does not fit the motion.
+
+    Example:
+        >>> summary = measure(motion, layer="endo").summary()
+        >>> summary["verdict"], summary["gls_pct"], summary["uncertainty"]["gls_pct"]
     """
+    if not isinstance(landmarks, Points | None):
+        raise InputError("The `landmarks` must be Points(labels, positions), labelled apex, base and rv_anterior.")
     marks = Landmarks.among(landmarks)
     given = marks.given()
     kept = Points(tuple(given), np.array(list(given.values()))) if given else None
@@ -72,13 +93,13 @@ def _points_only(motion: Motion, options: Options, reason: str) -> Measurements:
     phases = find_phases(motion, None, options.end_diastole, options.end_systole, options.beat)
     note = f"With no cavity to show end-diastole, strain is measured from frame {phases.end_diastole}."
     notes = (note,) if options.end_diastole is None else ()
-    return Measurements(motion, options, phases, missing=dict.fromkeys(TOPICS, reason), notes=notes)
+    doubts = tuple(doubts_of_points(motion, reason))
+    return Measurements(motion, options, phases, missing=dict.fromkeys(TOPICS, reason), notes=notes, doubts=doubts)
 
 
 def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measurements:
-    phases = find_phases(
-        motion, _held_cavity(motion, outline), options.end_diastole, options.end_systole, options.beat
-    )
+    held_cavity = _held_cavity(motion, outline)
+    phases = find_phases(motion, held_cavity, options.end_diastole, options.end_systole, options.beat)
     wall = lay_out(outline.carried(lambda points: motion.carry_to(points, phases.end_diastole)))
     if options.rejected and not wall.named:
         raise InputError("Segments can be rejected only once they are named. Give the landmark rv_anterior.")
@@ -106,7 +127,18 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         cavity_area_cm2=cavity if sized and wall.shape != "ventricle" else None,
     )
     missing, notes = explained(measured, wall)
-    return replace(measured, missing=missing, notes=notes)
+    stated = options.end_diastole is not None, options.end_systole is not None
+    measured = replace(
+        measured,
+        missing=missing,
+        notes=notes,
+        doubts=tuple(doubts_of_wall(motion, phases, held_cavity, sectors, stated)),
+        beats=tuple(find_phases(motion, held_cavity, None, None, beat) for beat in range(phases.beat_count or 0)),
+    )
+    if motion.format_version == 1:  # what users stored keeps its values, and holds too little for an interval
+        return measured
+    measured = withheld(measured)
+    return replace(measured, uncertainty=uncertainty_of(measured, deformation))
 
 
 def _held_cavity(motion: Motion, outline: Outline) -> np.ndarray:

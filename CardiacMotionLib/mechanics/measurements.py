@@ -14,6 +14,8 @@ from .pairs import Pairs, measure_pairs
 from .phases import Phases
 from .quality import Segment
 from .strain import Curves, Peaks, Region, find_peaks, strain_rate
+from .uncertainty import Uncertainty
+from .verdict import Doubt, Verdict, verdict_of
 
 GLOBAL_NAMES = {"longitudinal": "gls", "circumferential": "gcs", "radial": "grs", "area": "area_strain"}
 
@@ -69,6 +71,19 @@ class Measurements:
     """Why not: by component, and for 'segments', 'twist', 'volume' and 'timing'."""
     notes: tuple[str, ...] = ()
     """What a reader of the values that are given should know."""
+    doubts: tuple[Doubt, ...] = ()
+    uncertainty: Uncertainty = field(default_factory=dict)
+    beats: tuple[Phases, ...] = ()
+    """Of a longer loop, each whole beat."""
+
+    @property
+    def verdict(self) -> Verdict:
+        """'good', 'doubtful' or 'failed'. What the doubts undermine is left out of all values."""
+        return verdict_of(self.doubts)
+
+    def segment_uncertainty(self, component: str, number: int) -> float:
+        """Half the width of the 95% interval of a segment's end-systolic strain; NaN without a value."""
+        return self.uncertainty.get((number, component), np.nan)
 
     @property
     def segments(self) -> tuple[Segment, ...]:

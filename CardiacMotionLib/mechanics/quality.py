@@ -40,6 +40,8 @@ class Segment:
     lost_pct: float
     folded_pct: float
     volume_change_pct: float
+    astray: bool
+    """Whether its tracking failed, even if the user has rejected it too."""
 
     @property
     def reliable(self) -> bool:
@@ -65,6 +67,8 @@ def judge_segments(
     start, stop = phases.systole[[0, -1]]
     shares = {name: weighted_mean(deformation.stretches[name].observed.ravel(), areas) for name in COMPONENTS}
     lost = weighted_mean(quality.lost, areas)
+    # What was seen in some frames is lost in the others.
+    lost = np.where(np.isnan(lost) & np.isfinite(lost).any(axis=0), 1.0, lost)
     match, error = (
         weighted_mean(by_frame[phases.systole[1:]], areas) for by_frame in (quality.match, quality.error_mm)
     )
@@ -82,13 +86,16 @@ def judge_segments(
         change = 100 * (volume[index] - 1) if len(observed) == len(COMPONENTS) else np.nan
         # Strain needs both instants, and a track between them.
         worst = np.max([*lost[[start, stop], index], lost[phases.systole, index].mean()])
+        faults = {
+            "lost in tracking": worst > LOST_SHARE,
+            "folded": folded[index] > FOLDED_SHARE,
+            "implausible change of wall volume": abs(change) > VOLUME_CHANGE_PCT,
+        }
         doubts = {
             NOT_DRAWN: not areas[:, index].any(),
             REJECTED: index + 1 in rejected,
             NOT_SEEN: not observed,
-            "lost in tracking": worst > LOST_SHARE,
-            "folded": folded[index] > FOLDED_SHARE,
-            "implausible change of wall volume": abs(change) > VOLUME_CHANGE_PCT,
+            **faults,
         }
         return Segment(
             number=index + 1,
@@ -103,6 +110,7 @@ def judge_segments(
             lost_pct=float(100 * worst),
             folded_pct=float(100 * folded[index]),
             volume_change_pct=float(change),
+            astray=bool(observed) and any(faults.values()),
         )
 
     return tuple(judged(index) for index in range(len(SECTORS)))

@@ -7,10 +7,10 @@ import numpy as np
 
 from ..anatomy.segments import LEVELS
 from ..anatomy.wall import LAYERS
+from ..model.motion import FORMAT_VERSION
+from .beats import beat_values
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN
-
-FORMAT_VERSION = 1
 
 
 def summarise(measured: Measurements) -> dict[str, Any]:
@@ -23,6 +23,8 @@ def summarise(measured: Measurements) -> dict[str, Any]:
     twist, volume, area = measured.twist_deg, measured.volume_ml, measured.cavity_area_cm2
     summary = {
         "format_version": FORMAT_VERSION,
+        "verdict": measured.verdict,
+        "doubts": [doubt.text for doubt in measured.doubts],
         "shape": measured.shape,
         "measure": options.measure,
         "layer": options.layer,
@@ -34,8 +36,7 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         **{f"{name}_pct": at(measured.strain(component)) for component, name in GLOBAL_NAMES.items()},
         "twist_deg": at(twist),
         "peak_twist_deg": np.nan if twist is None else _largest_in_size(twist[phases.cycle]),
-        # The apical and basal rings are two thirds of the cavity's length apart.
-        "torsion_deg_per_cm": at(twist) / (2 / 3 * (measured.cavity_length_mm or np.nan) / 10),
+        "torsion_deg_per_cm": at(twist) / _ring_distance_cm(measured),
         **{f"{level}_rotation_deg": at(measured.rotation_deg.get(level)) for level in LEVELS},
         "edv_ml": at(volume, start),
         "esv_ml": at(volume),
@@ -48,11 +49,25 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         "failed_segments": sum(sector.failed for sector in measured.sectors),
         "drawn_segments": sum(sector.doubt != NOT_DRAWN for sector in measured.sectors),
         "strain": {component: _details(measured, component) for component in GLOBAL_NAMES},
+        "beats": beat_values(measured),
         "not_measured": measured.missing,
         "notes": measured.notes,
         "options": options.plain(),
     }
-    return _plain(summary)
+    return _plain(summary | {"uncertainty": _uncertainty(measured, summary)})
+
+
+def _uncertainty(measured: Measurements, summary: dict[str, Any]) -> dict[str, float]:
+    keys = {component: f"{name}_pct" for component, name in GLOBAL_NAMES.items()}
+    found = {keys.get(what, what): half for (region, what), half in measured.uncertainty.items() if region == "global"}
+    if "twist_deg" in found:
+        found["torsion_deg_per_cm"] = found["twist_deg"] / _ring_distance_cm(measured)
+    return {key: half for key, half in found.items() if np.isfinite([summary[key], half]).all()}
+
+
+def _ring_distance_cm(measured: Measurements) -> float:
+    """The apical and basal rings are two thirds of the cavity's length apart."""
+    return 2 / 3 * (measured.cavity_length_mm or np.nan) / 10
 
 
 def _details(measured: Measurements, component: str) -> dict[str, Any]:

@@ -16,6 +16,9 @@ _POINTS_AT_ONCE = 5_000  # bounds the memory of the sparse basis
 _NEWTON_STEPS = 20
 _INVERSE_TOLERANCE_MM = 1e-3
 
+FORMAT_VERSION = 2
+"""Of result folders."""
+
 Coverage = Literal["partial", "whole", "several"]
 AcquisitionKind = Literal["echo", "tagged", "cine"]
 
@@ -51,6 +54,8 @@ class Motion:
     findings: dict[str, Any] = field(default_factory=dict)
     """What the method found on the way, such as the drift removed, as plain JSON values."""
     warnings: tuple[str, ...] = ()
+    format_version: int = FORMAT_VERSION
+    """Of the release that tracked it."""
 
     @property
     def tagged(self) -> bool:

@@ -1,6 +1,7 @@
 """The evidence for a motion: how well each patch matches from frame to frame."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -47,7 +48,10 @@ def assess(warp: Warp, matches: Matches, closure_mm: np.ndarray | None, reach_mm
     )
     directions = np.eye(3) - normals[:, None] * normals[..., None]
     closure_mm = np.full(len(normals), np.nan) if closure_mm is None else closure_mm
-    seen = present.mean(axis=0) > 0.5
+    # A square may slide off the wall, and others then show it. Any other patch that vanishes is lost.
+    slides = np.concatenate([np.full(len(each), each.along is not None) for each in warp.views])
+    lost = np.where(~slides & (_by_step((~present).astype(float)) > 0), 1.0, lost)
+    seen = np.where(slides, present.mean(axis=0) > 0.5, present.any(axis=0))
     quality = Quality(directions[seen], match[:, seen], error[:, seen], lost[:, seen], closure_mm[seen])
     return Evidence(warp.centres[seen], quality, reach_mm)
 
@@ -56,3 +60,12 @@ def _by_step(by_pair: np.ndarray) -> np.ndarray:
     """The mean of the pairs on either side, or the one of them that is known."""
     before, after = np.vstack([by_pair[:1], by_pair]), np.vstack([by_pair, by_pair[-1:]])
     return (np.fmax(before, after) + np.fmin(before, after)) / 2
+
+
+def found_again(evidence: Evidence, found: list[tuple[int, np.ndarray]], reference: int) -> Evidence:
+    """Tissue is not lost in a step in which a term has `found` it, nor then in the reference."""
+    lost = evidence.quality.lost.copy()
+    for step, places in found:
+        gaps = KDTree(places).query(evidence.positions, distance_upper_bound=evidence.reach_mm)[0]
+        lost[np.ix_([step, reference], np.isfinite(gaps))] = 0
+    return replace(evidence, quality=replace(evidence.quality, lost=lost))

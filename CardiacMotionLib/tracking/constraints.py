@@ -30,7 +30,7 @@ class Constraints:
     """[n], in mm⁻²."""
 
 
-def quadratic_of(groups: Sequence[Constraints], weights: np.ndarray) -> Quadratic:
+def quadratic_of(groups: Sequence[Constraints], weights: np.ndarray, found: Sequence[tuple[int, np.ndarray]] = ()) -> Quadratic:
     """Of ½ Σ precision · residual²."""
     steps, rank, _ = weights.shape
 
@@ -55,6 +55,7 @@ def quadratic_of(groups: Sequence[Constraints], weights: np.ndarray) -> Quadrati
         curvature=curvature,
         by_step=np.diag(by_step / (by_step.sum() + 1e-12)),
         by_mode=by_mode,
+        found=found,
     )
 
 

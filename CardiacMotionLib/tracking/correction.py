@@ -14,12 +14,12 @@ from ..anatomy.borders import borders_of
 from ..model.annotations import Annotations, MasksAt, PointsAt
 from ..model.bspline import faded, unfaded
 from ..model.errors import InputError
-from ..model.evidence import Evidence
-from ..model.motion import Motion
+from ..model.motion import FORMAT_VERSION, Motion
 from ..model.progress import Progress, part_of, silent
 from ..model.settings import TrackingSettings
 from ..model.threads import own_threads
 from .acquisition import Acquisition
+from .assessment import found_again
 from .drawings import checked_annotations, interpreted, superseded
 from .prior import Kernel, Prior
 from .problem import Problem
@@ -85,20 +85,21 @@ def corrected(motion: Motion, annotations: Annotations, progress: Progress) -> M
 
     coefficients = faded(problem.prior.lattice, problem.coefficients(solution.weights))[1]
     ran = {"terms": [term.name for term in terms], "rounds": solution.rounds}
+    outlines = next((term for term in terms if isinstance(term, OutlinesTerm)), None)
+    whole = {*motion.findings.get("whole_drawings", ()), *(outlines.whole_frames if outlines else ())}
+    findings = {"corrections": [*motion.findings.get("corrections", ()), ran], "whole_drawings": sorted(whole)}
     better = replace(
         motion,
         coefficients=coefficients,
         annotations=kept + annotations,
-        findings=motion.findings | {"corrections": [*motion.findings.get("corrections", ()), ran]},
+        findings=motion.findings | findings,
+        format_version=FORMAT_VERSION,
     )
-    outlines = next((term for term in terms if isinstance(term, OutlinesTerm)), None)
-    vouched = [(frame, origins_of(points, motion.points)) for frame, points in binding.points]
     if outlines:
         outlines.near(solution.weights)
-        vouched += [(frame, held) for (frame, _), held in zip(binding.masks, outlines.touched, strict=True)]
     _check_met(better, binding, outlines, problem)
     progress(1.0, "Corrected")
-    return replace(better, evidence=_found_again(motion, vouched))
+    return replace(better, evidence=found_again(motion.evidence, solution.found, problem.reference))
 
 
 def _problem(motion: Motion, binding: Annotations, new: Annotations) -> Problem:
@@ -173,13 +174,3 @@ def _check_met(
             f"The annotations contradict each other: no motion without a fold meets them all. The furthest off"
             f" is {name}, on frame {frame}, by {miss:.1f} mm. Check its frame and its place, or leave it out."
         )
-
-
-def _found_again(motion: Motion, vouched: list[tuple[int, np.ndarray]]) -> Evidence:
-    """Tissue is not lost on the two frames where the user drew it."""
-    evidence = motion.evidence
-    lost = evidence.quality.lost.copy()
-    for frame, places in vouched:
-        near = KDTree(places).query(evidence.positions)[0] < evidence.reach_mm
-        lost[np.ix_([motion.row(frame), motion.row(motion.reference_frame)], near)] = 0
-    return replace(evidence, quality=replace(evidence.quality, lost=lost))

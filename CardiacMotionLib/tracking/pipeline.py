@@ -10,12 +10,13 @@ from ..model.motion import Motion
 from ..model.progress import Progress, part_of
 from ..model.settings import TrackingSettings
 from .acquisition import Acquisition, recognise
-from .assessment import assess
+from .assessment import assess, found_again
 from .cycle import Cycle
 from .inputs import Inputs
 from .match_term import MatchTerm
 from .multiview.settings import MultiviewSettings
 from .multiview.start import MultiviewStart
+from .multiview.views import View
 from .patches import Patches
 from .prior import Prior
 from .problem import Problem
@@ -36,6 +37,7 @@ class Start(Protocol):
     tissue: np.ndarray
     thumbnails: np.ndarray
     """[step, ...]: coarse images."""
+    short_axes: list[View]
     findings: dict[str, Any]
     warnings: list[str]
 
@@ -114,23 +116,25 @@ def _solved(
 
     warp = Warp(start.prior, start.patches(weights), len(states))
     problem = Problem(
-        start.prior, inputs.step_frames, reference, settings, acquisition, inputs.anatomy, start.tissue, warp
+        start.prior, inputs.step_frames, reference, settings, acquisition, inputs.anatomy, start.tissue, warp, start.short_axes
     )
     terms = terms_of(problem)
     ran: dict[str, Any] = {"terms": [], "rounds": 0}
+    found = []
     if settings.refine:
         dynamics = Dynamics(inputs.clock, reference)
         if settings.dynamics:
             dynamics = Dynamics.learning(inputs.clock, reference, warp.displace(weights).transpose(1, 2, 0))
         solution = solve(terms, weights, dynamics, warp.values, Effort(), part_of(progress, 0.55, 1.0))
         weights, ran = solution.weights, {"terms": [term.name for term in terms], "rounds": solution.rounds}
+        found = solution.found
 
     (images,) = (term for term in terms if isinstance(term, MatchTerm))
     matches = images.matches or images.match(weights)[0]
     closure_mm = (
         None if closure is None else np.linalg.norm(start.shifts(closure[None], warp.centres)[0], axis=1)
     )
-    evidence = assess(warp, matches, closure_mm, start.reach_mm)
+    evidence = found_again(assess(warp, matches, closure_mm, start.reach_mm), found, reference)
     progress(1.0, "Tracked")
     return replace(
         inputs.motion(start.prior.lattice, start.prior.coefficients(weights), evidence, cycle, settings),

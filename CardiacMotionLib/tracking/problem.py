@@ -1,5 +1,6 @@
 """All that a term may read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..model.bspline import deformation
 from ..model.points import Points
 from ..model.settings import TrackingSettings
 from .acquisition import Acquisition
+from .multiview.views import View
 from .prior import Prior
 from .warp import Warp
 
@@ -30,6 +32,8 @@ class Problem:
     """Points [n, 3] from all over what is followed."""
     warp: Warp | None = None
     """The images' patches; None in a correction, which does without the images."""
+    short_axes: Sequence[View] = ()
+    """The views of plain cine in which the blood's border is to be followed."""
     earlier: np.ndarray | None = None
     """The coefficients of the solution that is being corrected."""
     points: Points | None = None

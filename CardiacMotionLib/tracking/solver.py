@@ -32,6 +32,8 @@ class Quadratic:
     """With `by_step`, two matrices whose Kronecker product is roughly the curvature. They precondition."""
     observes: bool = True
     """Whether the term brings evidence of the motion, or only restrains it."""
+    found: Sequence[tuple[int, np.ndarray]] = ()
+    """Steps, each with points of the reference frame that the term has found there, whatever the patches say."""
 
 
 class Term(Protocol):
@@ -55,6 +57,8 @@ class Effort:
 class Solution:
     weights: np.ndarray
     rounds: int
+    found: list[tuple[int, np.ndarray]]
+    """That of all terms in the last round."""
 
 
 class Dynamics:
@@ -104,14 +108,15 @@ def solve(
     weights = start.astype(np.float32)
     for number in range(1, effort.most_rounds + 1):
         progress(1 - 0.6 ** (number - 1), "Solving for all frames together")
-        system = _System([term.near(weights) for term in terms], dynamics)
+        quadratics = [term.near(weights) for term in terms]
+        system = _System(quadratics, dynamics)
         change = system.step(weights, effort.cg_steps)
         weights = weights + change
         moved_mm = np.linalg.norm(np.tensordot(probes, change, (1, 1)), axis=-1).mean()
         if number >= effort.least_rounds and moved_mm < effort.settled_mm:
             break
         dynamics.learn(system, weights)
-    return Solution(weights, number)
+    return Solution(weights, number, [part for each in quadratics for part in each.found])
 
 
 class _System:

@@ -11,18 +11,17 @@ import numpy as np
 
 from ... import __version__
 from ...model.errors import InputError
-from ...model.motion import Motion
+from ...model.motion import FORMAT_VERSION, Motion
 from .drawings import describe_points
 from .replacement import finish_replacement
 
-FORMAT_VERSION = 2
 DESCRIPTION = "run.json"
 
 
 def write_description(folder: Path, motion: Motion, previews: int, annotations: dict[str, Any]) -> None:
     points = motion.points
     run = {
-        "format_version": FORMAT_VERSION,
+        "format_version": motion.format_version,
         "product": "CardiacMotion",
         "product_version": __version__,
         "method": motion.method,

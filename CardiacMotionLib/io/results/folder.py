@@ -78,6 +78,7 @@ def read_result(folder: str | Path) -> Motion:
             settings=run["settings"],
             findings=run["findings"],
             warnings=tuple(run["warnings"]),
+            format_version=run["format_version"],
         )
 
 

@@ -16,6 +16,7 @@ class MultiviewSettings(TrackingSettings):
             "dynamics": False,
             "refine": False,
             "align_slices": False,
+            "borders": False,
             "slide": False,
             "wall_shear": False,
             "cycle": "partial",
@@ -36,6 +37,7 @@ class MultiviewSettings(TrackingSettings):
     align_slices: bool = setting(
         True, "Undo breath-hold shifts of short-axis slices, where other views cross them."
     )
+    borders: bool = setting(True, "In that solve, hold the endocardium of short-axis cine to the blood's border.")
     slide: bool = setting(True, "Allow for tissue that moves through a slice, where another view shows that.")
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ...model.progress import Progress
 from ...model.threads import in_background, in_parallel
 from ..acquisition import Acquisition
+from ..bloodpool import P
 from ..checks import check_enough
 from ..inputs import Inputs
 from ..patches import Patches
@@ -25,6 +26,7 @@ _SAMPLES = 4000  # ten to each weight that the sweep changes
 _FEWEST_PIXELS = 60  # a square centimetre
 # (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
 _TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
+_SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
 
 
@@ -56,15 +58,17 @@ class MultiviewStart:
             np.concatenate([sampled, inputs.places]), first, settings.grid_mm, planar=planar
         )
         body = self._body if settings.wall_shear else None
-        shear = 1.0 if tagged and acquisition.sees_all else UNRESOLVED_SHEAR
+        bordered = [self._shows_borders(view) for view in views]
+        shear = 1.0 if tagged and acquisition.sees_all else P("SHR",.6) if any(bordered) else UNRESOLVED_SHEAR
         prior = in_background(
             lambda: Prior.over(sampled, lattice, COHERENT, settings.coherence_mm, body, shear)
         )
 
         self._views, shifts = aligned(views, mask) if settings.align_slices else (views, [])
-        # Motion through the slices can be allowed for only if some view sees it.
-        self._slides = settings.slide and acquisition.sees_all
-        sliding = self._body if self._slides else None
+        self.short_axes = list(compress(self._views, bordered))
+        # Motion through the slices can be allowed for only if some view sees it, or the borders tell it.
+        sliding = self._body if settings.slide and acquisition.sees_all else None
+        self._slides = settings.slide and (acquisition.sees_all or (any(bordered) and not planar))
         self.samples = Samples.drawn(self._views, self._pixels, self._region.contains, sliding, _SAMPLES)
         steps = len(inputs.usable)
         self.thumbnails = np.hstack([view.contrast[..., ::2, ::2].reshape(steps, -1) for view in self._views])
@@ -106,12 +110,22 @@ class MultiviewStart:
         check_enough(len(made), 1, self._inputs.drawn)
         return made
 
+    def _shows_borders(self, view: View) -> bool:
+        settings, anatomy = self._settings, self._inputs.anatomy
+        if view.tagged or not (settings.borders and settings.refine) or not (anatomy and anatomy.ventricle):
+            return False
+        return bool(abs(view.grid.normal @ anatomy.ventricle.own_axis().direction) > _SHORT_AXIS)
+
     def _tiles(self, view: View, pixels: np.ndarray) -> Patches:
         correlates = self._settings.metric == "correlation"
+        region = self._region
+        if view in self.short_axes:  # the borders hold the endocardium, and its texture would only drag it
+            region = self._body.outer_region(P("OM",3.0))
+            pixels = view.grid.centres()[region.contains(view.grid.centres())]
         tiles = Patches.tiling(
             view.contrast,
             view.grid,
-            self._region.contains,
+            region.contains,
             pixels,
             axes=view.axes,
             size_mm=_TILE_MM,

@@ -11,6 +11,7 @@ from ...model.progress import Progress
 from ...model.threads import in_background
 from ..checks import check_enough
 from ..inputs import Inputs
+from ..multiview.views import View
 from ..patches import Patches
 from ..prior import COHERENT, INCOHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
 from .clutter import Clutter
@@ -55,6 +56,7 @@ class SpeckleStart:
         self._tracker = CoherentTracker(levels, self._speckles, inside, trust, settings)
         self.findings: dict[str, Any] = {"grey_levels": grey_levels, "speckles": len(self._speckles)}
         self.warnings: list[str] = []
+        self.short_axes: list[View] = []
 
     @property
     def prior(self) -> Prior:

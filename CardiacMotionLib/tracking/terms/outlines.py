@@ -47,13 +47,12 @@ class OutlinesTerm:
             _rims(problem.anatomy, mask, target)
             for (_, mask), target in zip(problem.annotations.masks, self._targets, strict=True)
         ]
-        self.touched = [np.empty((0, 3))] * len(self._steps)
-        """For each drawing, the reference frame's points that it held when last linearised."""
+        self.whole_frames = [problem.frames[step] for step, rims in zip(self._steps, self._rims, strict=True) if rims]
         self.misses_mm = np.zeros(len(self._steps))
-        """For each, its mean distance from them."""
+        """Each drawing's mean distance from the carried borders, when last linearised."""
 
     def near(self, weights: np.ndarray) -> Quadratic:
-        moving, groups = self._moving, []
+        moving, groups, touched = self._moving, [], []
         carried = moving.carried(self._problem.coefficients(weights)[self._steps])
         for number, (step, target) in enumerate(zip(self._steps, self._targets, strict=True)):
             positions, normals = carried[0][number], carried[1][number]
@@ -61,7 +60,7 @@ class OutlinesTerm:
             residuals = dot(normals[found], positions[found] - target.positions[paired])
             precision = np.full(len(found), _NOISE_MM**-2)
             groups.append(Constraints(step, moving.values[found], normals[found], residuals, precision))
-            self.touched[number] = moving.borders.positions[found]
+            touched.append((step, moving.borders.positions[found]))
             self.misses_mm[number] = np.abs(residuals).mean() if len(found) else np.inf
             for rim in self._rims[number]:
                 count = len(rim.members)
@@ -69,7 +68,7 @@ class OutlinesTerm:
                 precision = np.full(count, _END_NOISE_MM**-2 / count)
                 directions = np.tile(rim.end.normal, (count, 1))
                 groups.append(Constraints(step, moving.values[rim.members], directions, residuals, precision))
-        return quadratic_of(groups, weights)
+        return quadratic_of(groups, weights, touched)
 
 
 def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:

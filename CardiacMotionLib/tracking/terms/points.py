@@ -26,13 +26,14 @@ class PointsTerm:
     name = "points"
 
     def __init__(self, problem: Problem) -> None:
-        self._parts = []
+        self._parts, self._found = [], []
         for frame, drawn in problem.annotations.points:
             step, origins = problem.frames.index(frame), origins_of(drawn, problem.points)
             misses = origins + problem.earlier_motion(origins)[0][step] - drawn.positions
             if problem.prior.lattice.is_plane:  # a click says nothing of the depth behind a plane
                 misses = misses @ problem.directions
             self._parts.append((step, problem.prior.at(origins), misses))
+            self._found.append((step, origins))
 
     def near(self, weights: np.ndarray) -> Quadratic:
         groups = [
@@ -45,4 +46,4 @@ class PointsTerm:
             )
             for step, values, misses in self._parts
         ]
-        return quadratic_of(groups, weights)
+        return quadratic_of(groups, weights, self._found)

@@ -8,7 +8,7 @@ from ..problem import Problem
 from ..solver import Quadratic
 
 _PROBES = 400  # about as many as the prior has modes
-_DRAWN_PROBES = 1500  # a drawing can force far sharper bends than the images do
+_DRAWN_PROBES = 1200  # an outline can force far sharper bends than the images do
 _NOISE = 0.1  # of det F at one probe
 _OUTLIER = 0.2  # the change of volume at which holding it has half its weight
 # The largest factors of change. In a plane, the wall's area grows as it shortens through it.
@@ -18,12 +18,20 @@ _DIAGONAL_SHARE = 0.1  # det F binds only one combination of the components, so 
 
 def terms(problem: Problem) -> list["VolumeTerm"]:
     if problem.earlier is not None:  # what the user drew overrules what walls usually do
-        return [VolumeTerm(problem, spread_out(problem.tissue, _DRAWN_PROBES), _DRAWN_SWELLING, False)]
+        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, False)]
     is_wall = problem.anatomy is None or problem.anatomy.body.is_thin()
     held = problem.settings.incompressible and is_wall
     swelling = _WALL_SWELLING if held else _ANY_SWELLING
     probes = spread_out(problem.tissue, _PROBES)
+    if held and problem.short_axes:  # outlines take in trabeculae as they pack, which swells the wall
+        swelling, probes = _DRAWN_SWELLING, _dense_probes(problem)
     return [VolumeTerm(problem, probes, swelling, held and problem.acquisition.sees_all)]
+
+
+def _dense_probes(problem: Problem) -> np.ndarray:
+    """With the borders, where a fold begins."""
+    borders = [problem.anatomy.borders.positions[::2]] if problem.anatomy else []
+    return spread_out(np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), _DRAWN_PROBES)
 
 
 class VolumeTerm:

@@ -1,0 +1,138 @@
+"""Whether a measurement can be believed. It judges the measurement, never the heart."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..model.motion import Motion
+from .deformation import COMPONENTS
+from .phases import Phases
+from .quality import NOT_DRAWN, NOT_SEEN, Segment, weighted_mean
+
+Verdict = Literal["good", "doubtful", "failed"]
+VALUES = (*COMPONENTS, "twist", "volume")
+"""What a doubt can undermine."""
+
+_LEAST_SWING = 0.03  # of the cavity's size: the weakest living heart has twice this, and noise a third
+_FEWEST_FRAMES = 8  # a beat; with fewer, end-systole falls between them
+_STEEP = 0.6  # of the fastest filling or emptying: a wall that turns is slower than this on one side
+_JUMP = 0.75  # of the typical match; one step below this is no heart's motion
+_MOST_LOST = 0.2  # of the tracked points
+_MOST_FAILED = 1 / 3  # of the segments; the rest then cannot be trusted either
+
+
+@dataclass(frozen=True)
+class Doubt:
+    text: str
+    """A sentence or two, with the remedy."""
+    undermines: tuple[str, ...] = ()
+    """Those of `VALUES` that are withheld for it."""
+    fatal: bool = False
+
+    @classmethod
+    def failure(cls, text: str) -> "Doubt":
+        return cls(text, VALUES, fatal=True)
+
+
+def verdict_of(doubts: tuple[Doubt, ...]) -> Verdict:
+    if any(doubt.fatal for doubt in doubts):
+        return "failed"
+    return "doubtful" if doubts else "good"
+
+
+def doubts_of_points(motion: Motion, why_no_ventricle: str) -> list[Doubt]:
+    doubts = [Doubt(why_no_ventricle)] if motion.mask is not None else []
+    lost = motion.evidence.quality.lost
+    share = float(weighted_mean(lost.ravel(), np.ones(lost.size)))
+    if not share <= _MOST_LOST:
+        doubts.append(Doubt(f"{np.nan_to_num(share, nan=1):.0%} of the tissue was lost in tracking. Use only the reliable positions."))
+    return doubts + _of_drawing(motion)
+
+
+def doubts_of_wall(
+    motion: Motion, phases: Phases, cavity: np.ndarray, sectors: tuple[Segment, ...], stated: tuple[bool, bool]
+) -> list[Doubt]:
+    """`cavity` is its size by row. `stated` says whether the user gave end-diastole, and end-systole."""
+    return [
+        *_of_contraction(motion, phases, cavity),
+        *_of_sequence(motion, phases),
+        *_of_instants(motion, phases, cavity, stated),
+        *_of_segments(motion, sectors),
+        *_of_drawing(motion),
+    ]
+
+
+def _of_drawing(motion: Motion) -> list[Doubt]:
+    if motion.findings.get("fit") != "trusted":
+        return []
+    return [Doubt("The mask seemed not to fit the images, and was used on your word. Check its outline in the report.")]
+
+
+def _of_contraction(motion: Motion, phases: Phases, cavity: np.ndarray) -> list[Doubt]:
+    start, stop = phases.systole[[0, -1]]
+    if np.nanmin(cavity) > (1 - _LEAST_SWING) * np.nanmax(cavity):
+        return [Doubt.failure("The wall does not move in these frames. Check that the loop is not frozen.")]
+    if cavity[stop] > cavity[start]:
+        return [
+            Doubt.failure(
+                f"The cavity is larger at end-systole (frame {phases.end_systole}) than at end-diastole (frame"
+                f" {phases.end_diastole}). Check `end_diastole` and `end_systole`."
+            )
+        ]
+    return []
+
+
+def _of_sequence(motion: Motion, phases: Phases) -> list[Doubt]:
+    doubts = []
+    if motion.coverage != "partial" and len(phases.cycle) < _FEWEST_FRAMES:
+        text = f"A beat has only {len(phases.cycle)} frames, so end-systole is missed. Record at least {_FEWEST_FRAMES}."
+        doubts.append(Doubt(text, VALUES))
+    return doubts
+
+
+def _of_instants(motion: Motion, phases: Phases, cavity: np.ndarray, stated: tuple[bool, bool]) -> list[Doubt]:
+    start, stop = phases.systole[[0, -1]]
+    freshly_tagged = motion.tagged and motion.frames[0] == 0
+    shown = {
+        "end_diastole": stated[0] or freshly_tagged or (not motion.tagged and _turns(motion, cavity, start)),
+        "end_systole": stated[1] or _turns(motion, cavity, stop),
+    }
+    return [
+        Doubt(
+            f"The frames do not show the wall turning at {keyword.replace('_', '-')}, which may lie outside"
+            f" them. Track a whole beat or, if frame {motion.frames[row]} is that instant, give it as `{keyword}`.",
+            VALUES,
+        )
+        for (keyword, is_shown), row in zip(shown.items(), (start, stop), strict=True)
+        if not is_shown
+    ]
+
+
+def _turns(motion: Motion, cavity: np.ndarray, row: int) -> bool:
+    """Whether the cavity's size is seen to reverse at `row`."""
+    if 0 < row < len(cavity) - 1:
+        return True
+    if motion.coverage != "whole":
+        return False
+    # A clip that is cut at equal sizes passes for a cycle, but runs at full speed into both its ends.
+    rates = np.nan_to_num(np.diff(cavity))
+    return not all(abs(rate) > _STEEP * (rates * np.sign(rate)).max() for rate in rates[[0, -1]])
+
+
+def _of_segments(motion: Motion, sectors: tuple[Segment, ...]) -> list[Doubt]:
+    drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
+    # MRI has gaps between its slices by design. In echo, wall that is not seen lies in a shadow or outside.
+    missed = [
+        sector for sector in drawn if sector.astray or (sector.doubt == NOT_SEEN and motion.acquisition == "echo")
+    ]
+    if not missed:
+        return []
+    text = (
+        f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there, or draw the wall at"
+        " end-systole and give it with `mask_at`."
+    )
+    if len(missed) > _MOST_FAILED * len(drawn):
+        return [Doubt.failure(text)]
+    only_cap = all(sector.name == "apex" for sector in missed)  # which lies beyond the cavity
+    return [Doubt(text, () if only_cap else ("volume",))]

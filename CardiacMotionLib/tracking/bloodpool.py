@@ -1,0 +1,123 @@
+"""The endocardium in a short-axis slice of plain cine, as experts draw it.
+
+Trabeculae and papillary muscles pack together in systole, so matched texture moves less than the outline.
+The outline follows the convex hull of the blood, at the offset that the user's had on the reference frame.
+"""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+
+from ..anatomy.cavity import enclosed
+from ..anatomy.repair import signed_distance
+
+P=lambda k,d: float(os.environ.get(k,d))
+_ANGLES = 48  # about 3 mm apart on an end-diastolic outline
+_TURN = np.arange(_ANGLES) * 2 * np.pi / _ANGLES
+RAYS = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+"""Unit vectors (x, y) in the slice."""
+_BLOOD_LEVEL = P("F",0.35)  # of the way from the wall's grey to the blood's: low, so that trabeculae count as cavity
+_BLOOD_PERCENTILE = 80  # of the cavity, which holds papillary muscles too
+_OUTLINE_HARMONICS, _OFFSET_HARMONICS = 4.0, 2.0  # experts draw smooth outlines; the offset is smoother still
+_FEWEST_PIXELS = 10
+_INSIDE_MM = 1.0  # the search keeps this far within the epicardium, clear of fat and the right ventricle
+_ISLAND_MM = 2.0  # blood that trabeculae cut off counts if it lies this deep in the cavity
+_TRUSTED_OFFSET_MM = P("TO",2.5)  # an outline this far from the blood's hull has half its weight
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The blood of one slice in one frame. Lengths are millimetres from the slice's first pixel."""
+
+    centre: np.ndarray
+    radii: np.ndarray
+    """Along `RAYS`."""
+    open_share: float
+    """Of the search's rim, which the blood reaches where no wall surrounds it."""
+
+
+class BloodPool:
+    """Follows one slice. `drawn` is false where the user's wall there surrounds no blood."""
+
+    def __init__(self, image: np.ndarray, wall: np.ndarray, spacing: np.ndarray) -> None:
+        """`image` and `wall` are [y, x] on the reference frame, and `spacing` is (x, y)."""
+        self._spacing, cavity = spacing, enclosed(wall)
+        self.drawn = cavity.sum() >= _FEWEST_PIXELS
+        if not self.drawn:
+            return
+        self._pixels = np.moveaxis(np.indices(wall.shape)[::-1], 0, -1) * spacing
+        self._depth = signed_distance(cavity, spacing[::-1])
+        self._inner_wall = wall & (self._depth > np.median(self._depth[wall]) - spacing.min() / 2)
+        self._search = signed_distance(cavity | wall, spacing[::-1]) > _INSIDE_MM
+        self._shading = _shading(image, wall, self._pixels)
+        image = image - self._shading
+        self._wall_grey = np.median(image[wall])
+        self._blood_grey = np.percentile(image[cavity], _BLOOD_PERCENTILE)
+        found = self._pool(image, self._wall_grey, self._search)
+        self.drawn = found is not None and self._blood_grey > self._wall_grey
+        if found is None:
+            return
+        self.reference = found
+        self.epicardium = found.centre + _hull_radii(self._pixels[wall], found.centre)[:, None] * RAYS
+        outline = _hull_radii(self._pixels[cavity], found.centre)
+        self._offset = _smoothed(outline - found.radii, _OFFSET_HARMONICS)
+        self.trust = 1 / (1 + (self._offset / _TRUSTED_OFFSET_MM) ** 2)
+        """By ray, from 0 to 1."""
+        self.outline = found.centre + (found.radii + self._offset)[:, None] * RAYS
+
+    def follow(self, image: np.ndarray, epicardium: np.ndarray) -> Pool | None:
+        """The endocardium in another frame, given roughly where `self.epicardium` is there."""
+        image = image - self._shading
+        offsets = self._pixels - self.reference.centre
+        grown = np.linalg.norm(epicardium - self.reference.centre, axis=1)
+        dilated = grown.mean() > np.linalg.norm(self.epicardium - self.reference.centre, axis=1).mean() + _INSIDE_MM
+        search, wall_grey = self._search, np.median(image[self._inner_wall])
+        if dilated:  # the reference frame's wall then lies in the blood
+            reach = np.interp(np.arctan2(offsets[..., 1], offsets[..., 0]), _TURN, grown, period=2 * np.pi)
+            search, wall_grey = np.linalg.norm(offsets, axis=-1) < reach - _INSIDE_MM, self._wall_grey
+        wall_grey = min(wall_grey, self._wall_grey + _BLOOD_LEVEL * (self._blood_grey - self._wall_grey))
+        found = self._pool(image, wall_grey, search)
+        if found is None:
+            return None
+        return Pool(found.centre, np.maximum(found.radii + self._offset, 1.0), found.open_share)
+
+    def _pool(self, image: np.ndarray, wall_grey: float, search: np.ndarray) -> Pool | None:
+        pieces, count = ndimage.label((image > wall_grey + _BLOOD_LEVEL * (self._blood_grey - wall_grey)) & search)
+        rim = search & ~ndimage.binary_erosion(search)
+
+        def summed(values: np.ndarray) -> np.ndarray:
+            return np.bincount(pieces.ravel(), values.ravel(), count + 1)[1:]
+
+        centrality = summed(np.maximum(self._depth, 0) ** 2)
+        if not count or not centrality.any():
+            return None
+        kept = (summed(rim) == 0) & (summed(self._depth - _ISLAND_MM) > 0)
+        kept[centrality.argmax()] = True
+        blood = np.append(False, kept)[pieces]
+        points = self._pixels[blood & ~ndimage.binary_erosion(blood)]
+        corners = (points[:, None] + self._spacing * [(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)]).reshape(-1, 2)
+        centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        centre = (centre + self._pixels[blood].mean(axis=0)) / 2
+        radii = _smoothed(_hull_radii(corners, centre), _OUTLINE_HARMONICS)
+        return Pool(centre, radii, float((blood & rim).sum() / rim.sum()))
+
+
+def _shading(image: np.ndarray, wall: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """The coil's falling signal across the slice, as the plane through the wall's grey."""
+    offsets = pixels - pixels[wall].mean(axis=0)
+    greys = np.clip(image[wall], *np.percentile(image[wall], (5, 85)))  # blood and fat leak into a thin wall
+    return offsets @ np.linalg.lstsq(offsets[wall], greys - greys.mean())[0] * P("SH",1)
+
+
+def _hull_radii(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    edges = ConvexHull(points, qhull_options="QJ").equations
+    gaps = np.maximum(-(edges[:, :2] @ centre + edges[:, 2]), 0)
+    return (gaps / np.maximum(RAYS @ edges[:, :2].T, 1e-9)).min(axis=1)
+
+
+def _smoothed(radii: np.ndarray, harmonics: float) -> np.ndarray:
+    spectrum = np.fft.rfft(radii)
+    return np.fft.irfft(spectrum * np.exp(-((np.arange(len(spectrum)) / harmonics) ** 4)))
