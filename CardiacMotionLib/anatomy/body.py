@@ -67,7 +67,9 @@ class Body:
     def outer_region(self, outer_mm: float) -> Region:
         """The wall's outer half, grown by about so much."""
         grown = self.region(0.0, outer_mm)
-        outward = self.from_midwall(self._grid.centres()[grown.level > 0]) * self._from_centre[grown.level > 0]
+        outward = (
+            self.from_midwall(self._grid.centres()[grown.level > 0]) * self._from_centre[grown.level > 0]
+        )
         grown.level[grown.level > 0] *= np.where(outward.sum(axis=-1) > 0, 1, -1)
         return grown
 

@@ -17,7 +17,12 @@ def beat_values(measured: Measurements) -> dict[str, Any] | None:
     known = {key: [each[key] for each in values if np.isfinite(each[key])] for key in values[0]}
     return {
         "each": [
-            {"beat": phases.beat, "end_diastolic_frame": phases.end_diastole, "end_systolic_frame": phases.end_systole, **each}
+            {
+                "beat": phases.beat,
+                "end_diastolic_frame": phases.end_diastole,
+                "end_systolic_frame": phases.end_systole,
+                **each,
+            }
             for phases, each in zip(measured.beats, values, strict=True)
         ],
         "mean": {key: float(np.mean(each)) if each else np.nan for key, each in known.items()},

@@ -64,7 +64,9 @@ def measure(
         >>> summary["verdict"], summary["gls_pct"], summary["uncertainty"]["gls_pct"]
     """
     if not isinstance(landmarks, Points | None):
-        raise InputError("The `landmarks` must be Points(labels, positions), labelled apex, base and rv_anterior.")
+        raise InputError(
+            "The `landmarks` must be Points(labels, positions), labelled apex, base and rv_anterior."
+        )
     marks = Landmarks.among(landmarks)
     given = marks.given()
     kept = Points(tuple(given), np.array(list(given.values()))) if given else None
@@ -94,7 +96,9 @@ def _points_only(motion: Motion, options: Options, reason: str) -> Measurements:
     note = f"With no cavity to show end-diastole, strain is measured from frame {phases.end_diastole}."
     notes = (note,) if options.end_diastole is None else ()
     doubts = tuple(doubts_of_points(motion, reason))
-    return Measurements(motion, options, phases, missing=dict.fromkeys(TOPICS, reason), notes=notes, doubts=doubts)
+    return Measurements(
+        motion, options, phases, missing=dict.fromkeys(TOPICS, reason), notes=notes, doubts=doubts
+    )
 
 
 def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measurements:
@@ -127,13 +131,16 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         cavity_area_cm2=cavity if sized and wall.shape != "ventricle" else None,
     )
     missing, notes = explained(measured, wall)
+    thickening_pct = float(measured.strain("radial")[phases.systole[-1]])
     stated = options.end_diastole is not None, options.end_systole is not None
     measured = replace(
         measured,
         missing=missing,
         notes=notes,
-        doubts=tuple(doubts_of_wall(motion, phases, held_cavity, sectors, stated)),
-        beats=tuple(find_phases(motion, held_cavity, None, None, beat) for beat in range(phases.beat_count or 0)),
+        doubts=tuple(doubts_of_wall(motion, phases, held_cavity, sectors, thickening_pct, stated)),
+        beats=tuple(
+            find_phases(motion, held_cavity, None, None, beat) for beat in range(phases.beat_count or 0)
+        ),
     )
     if motion.format_version == 1:  # what users stored keeps its values, and holds too little for an interval
         return measured

@@ -59,7 +59,11 @@ def summarise(measured: Measurements) -> dict[str, Any]:
 
 def _uncertainty(measured: Measurements, summary: dict[str, Any]) -> dict[str, float]:
     keys = {component: f"{name}_pct" for component, name in GLOBAL_NAMES.items()}
-    found = {keys.get(what, what): half for (region, what), half in measured.uncertainty.items() if region == "global"}
+    found = {
+        keys.get(what, what): half
+        for (region, what), half in measured.uncertainty.items()
+        if region == "global"
+    }
     if "twist_deg" in found:
         found["torsion_deg_per_cm"] = found["twist_deg"] / _ring_distance_cm(measured)
     return {key: half for key, half in found.items() if np.isfinite([summary[key], half]).all()}

@@ -29,9 +29,30 @@ _LENGTH_MM = {"longitudinal": 80.0, "circumferential": 80.0, "radial": 10.0, "ar
 _SEGMENT_FACTOR = 4.0
 _LARGEST_MISS_MM = 1.5  # beyond this, tissue is either lost or was found by its border
 # The method's share of each value. Plain cine shows borders alone, so what runs along them is least sure.
-_TEXTURED = {"longitudinal": 0.05, "circumferential": 0.05, "radial": 0.2, "area": 0.05, "twist": 0.12, "cavity": 0.05}
-_PLANE_ECHO = {"longitudinal": 0.12, "circumferential": 0.12, "radial": 0.5, "area": 0.12, "twist": 0.12, "cavity": 0.12}
-_CINE = {"longitudinal": 0.14, "circumferential": 0.1, "radial": 0.3, "area": 0.15, "twist": 0.0, "cavity": 0.0}
+_TEXTURED = {
+    "longitudinal": 0.07,
+    "circumferential": 0.07,
+    "radial": 0.2,
+    "area": 0.05,
+    "twist": 0.12,
+    "cavity": 0.05,
+}
+_PLANE_ECHO = {
+    "longitudinal": 0.14,
+    "circumferential": 0.14,
+    "radial": 0.5,
+    "area": 0.12,
+    "twist": 0.12,
+    "cavity": 0.12,
+}
+_CINE = {
+    "longitudinal": 0.2,
+    "circumferential": 0.12,
+    "radial": 0.3,
+    "area": 0.2,
+    "twist": 0.0,
+    "cavity": 0.0,
+}
 _CINE_CAVITY_PCT = 6.5  # of the end-diastolic size: where experts draw, and where they end the base
 _DRAWN_CAVITY_PCT = 3.0  # the same, where the user has drawn end-systole too
 
@@ -42,13 +63,19 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
     assert motion.mask is not None
     thickness_mm = float(np.median(length(np.subtract(*deformation.positions[start, [EPI, ENDO]]))))
     depth = _DRAWING_VOXELS * motion.mask.grid.spacing.min() / thickness_mm
-    misses = {sector.number: min(np.nan_to_num(sector.error_mm), _LARGEST_MISS_MM) for sector in measured.sectors if sector.reliable}
+    misses = {
+        sector.number: min(np.nan_to_num(sector.error_mm), _LARGEST_MISS_MM)
+        for sector in measured.sectors
+        if sector.reliable
+    }
     if not misses:
         return {}
     miss_mm, shares = float(np.mean(list(misses.values()))), _method_shares(motion, measured.shape)
 
     def of_strain(region: Region, component: str, factor: float, miss_mm: float) -> float:
-        value, inner, outer = (measured.strain(component, region, layer)[stop] for layer in (None, "endo", "epi"))
+        value, inner, outer = (
+            measured.strain(component, region, layer)[stop] for layer in (None, "endo", "epi")
+        )
         across = value if component == "radial" else np.nan_to_num(inner - outer)
         solve = 100 * miss_mm / _LENGTH_MM[component]
         whole = np.nan_to_num(measured.strain(component)[stop])
@@ -62,7 +89,9 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
             found[number, component] = of_strain(number, component, _SEGMENT_FACTOR, own_mm)
     if measured.twist_deg is not None:
         radius_mm = float(deformation.wall.axis.radius(deformation.positions[start, MID]).mean())
-        found["global", "twist_deg"] = math.hypot(np.degrees(miss_mm / radius_mm), shares["twist"] * measured.twist_deg[stop])
+        found["global", "twist_deg"] = math.hypot(
+            np.degrees(miss_mm / radius_mm), shares["twist"] * measured.twist_deg[stop]
+        )
     return found | _of_cavity(measured, deformation, depth, miss_mm / thickness_mm, shares["cavity"])
 
 
@@ -72,11 +101,15 @@ def _method_shares(motion: Motion, shape: str | None) -> dict[str, float]:
     return _PLANE_ECHO if motion.acquisition == "echo" and shape != "ventricle" else _TEXTURED
 
 
-def _of_cavity(measured: "Measurements", deformation: Deformation, drawing: float, solve: float, share: float) -> Uncertainty:
+def _of_cavity(
+    measured: "Measurements", deformation: Deformation, drawing: float, solve: float, share: float
+) -> Uncertainty:
     """`drawing` and `solve` are shifts of the endocardium, as shares of the wall's thickness."""
     positions = deformation.positions[measured.phases.systole[[0, -1]]]
     inner, outer = positions[:, ENDO], positions[:, EPI]
-    (full, empty), deeper = (cavity_size(deformation.wall.shape, inner + depth * (outer - inner)) for depth in (0, drawing))
+    (full, empty), deeper = (
+        cavity_size(deformation.wall.shape, inner + depth * (outer - inner)) for depth in (0, drawing)
+    )
     by_solve = (deeper[1] - empty) * solve / drawing / _SEGMENT_FACTOR
     by_method = share * (full - empty)
     if measured.motion.acquisition == "cine":

@@ -8,7 +8,7 @@ import numpy as np
 from ..model.motion import Motion
 from .deformation import COMPONENTS
 from .phases import Phases
-from .quality import NOT_DRAWN, NOT_SEEN, Segment, weighted_mean
+from .quality import NOT_DRAWN, Segment, weighted_mean
 
 Verdict = Literal["good", "doubtful", "failed"]
 VALUES = (*COMPONENTS, "twist", "volume")
@@ -17,7 +17,12 @@ VALUES = (*COMPONENTS, "twist", "volume")
 _LEAST_SWING = 0.03  # of the cavity's size: the weakest living heart has twice this, and noise a third
 _FEWEST_FRAMES = 8  # a beat; with fewer, end-systole falls between them
 _STEEP = 0.6  # of the fastest filling or emptying: a wall that turns is slower than this on one side
-_JUMP = 0.75  # of the typical match; one step below this is no heart's motion
+_FEWEST_FOR_COURSE = 6  # frames, to judge whether the motion is smooth
+_ROUGHEST = 1.3  # second differences over first: about 0.6 for a heart, and 1.7 for frames in random order
+_JUMP_MM, _JUMP_STEPS = 4.0, 4.0  # a change of step larger than both, the second in typical steps
+_BREAK = 0.15  # of the mean match within two frames, which in MRI changes by up to 0.1
+_CLEAR_EMPTYING = 0.15  # of the cavity's size; muscle keeps its volume, so the wall must then thicken
+_LEAST_SEEN = 0.5  # of a segment in echo
 _MOST_LOST = 0.2  # of the tracked points
 _MOST_FAILED = 1 / 3  # of the segments; the rest then cannot be trusted either
 
@@ -46,30 +51,45 @@ def doubts_of_points(motion: Motion, why_no_ventricle: str) -> list[Doubt]:
     lost = motion.evidence.quality.lost
     share = float(weighted_mean(lost.ravel(), np.ones(lost.size)))
     if not share <= _MOST_LOST:
-        doubts.append(Doubt(f"{np.nan_to_num(share, nan=1):.0%} of the tissue was lost in tracking. Use only the reliable positions."))
+        doubts.append(
+            Doubt(
+                f"{np.nan_to_num(share, nan=1):.0%} of the tissue was lost in tracking. Use only the reliable positions."
+            )
+        )
     return doubts + _of_drawing(motion)
 
 
 def doubts_of_wall(
-    motion: Motion, phases: Phases, cavity: np.ndarray, sectors: tuple[Segment, ...], stated: tuple[bool, bool]
+    motion: Motion,
+    phases: Phases,
+    cavity: np.ndarray,
+    sectors: tuple[Segment, ...],
+    thickening_pct: float,
+    stated: tuple[bool, bool],
 ) -> list[Doubt]:
     """`cavity` is its size by row. `stated` says whether the user gave end-diastole, and end-systole."""
-    return [
-        *_of_contraction(motion, phases, cavity),
+    doubts = [
+        *_of_contraction(phases, cavity, thickening_pct),
         *_of_sequence(motion, phases),
         *_of_instants(motion, phases, cavity, stated),
         *_of_segments(motion, sectors),
         *_of_drawing(motion),
     ]
+    # One failure explains the rest.
+    return [doubt for doubt in doubts if doubt.fatal][:1] or doubts
 
 
 def _of_drawing(motion: Motion) -> list[Doubt]:
     if motion.findings.get("fit") != "trusted":
         return []
-    return [Doubt("The mask seemed not to fit the images, and was used on your word. Check its outline in the report.")]
+    return [
+        Doubt(
+            "The mask seemed not to fit the images, and was used on your word. Check its outline in the report."
+        )
+    ]
 
 
-def _of_contraction(motion: Motion, phases: Phases, cavity: np.ndarray) -> list[Doubt]:
+def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float) -> list[Doubt]:
     start, stop = phases.systole[[0, -1]]
     if np.nanmin(cavity) > (1 - _LEAST_SWING) * np.nanmax(cavity):
         return [Doubt.failure("The wall does not move in these frames. Check that the loop is not frozen.")]
@@ -80,18 +100,53 @@ def _of_contraction(motion: Motion, phases: Phases, cavity: np.ndarray) -> list[
                 f" {phases.end_diastole}). Check `end_diastole` and `end_systole`."
             )
         ]
+    if cavity[stop] < (1 - _CLEAR_EMPTYING) * cavity[start] and thickening_pct < 0:
+        return [
+            Doubt(
+                "The wall thins while the cavity empties, so the tracking has left the tissue. Check the outline in the report.",
+                VALUES,
+            )
+        ]
     return []
 
 
 def _of_sequence(motion: Motion, phases: Phases) -> list[Doubt]:
-    doubts = []
-    if motion.coverage != "partial" and len(phases.cycle) < _FEWEST_FRAMES:
-        text = f"A beat has only {len(phases.cycle)} frames, so end-systole is missed. Record at least {_FEWEST_FRAMES}."
-        doubts.append(Doubt(text, VALUES))
-    return doubts
+    """A heart moves smoothly, and a frame matches its neighbours about as well as the frames before did."""
+    count = len(phases.cycle)
+    if motion.coverage != "partial" and count < _FEWEST_FRAMES:
+        text = f"A beat has only {count} frames, so end-systole is missed. Record at least {_FEWEST_FRAMES}."
+        return [Doubt(text, VALUES)]
+    if len(motion.frames) < _FEWEST_FOR_COURSE:
+        return []
+    tracks = motion.carry(motion.evidence.positions[:: 1 + len(motion.evidence.positions) // 200])
+    steps, bends = (
+        np.sqrt(np.square(np.diff(tracks, order, axis=0)).sum(axis=-1).mean(axis=-1)) for order in (1, 2)
+    )
+    if bends.sum() > _ROUGHEST * steps.sum():
+        return [
+            Doubt.failure(
+                "The wall jumps back and forth. Check the frames' order, and that a beat has enough of them."
+            )
+        ]
+    jumps = bends > max(_JUMP_MM, _JUMP_STEPS * np.median(steps))
+    if motion.acquisition != "echo":  # speckle decorrelates as fast whenever the wall moves fast
+        match = motion.evidence.quality.match
+        by_frame = weighted_mean(match, np.ones(match.shape[1]))
+        jumps |= np.abs(by_frame[2:] - by_frame[:-2]) > _BREAK
+    within = np.flatnonzero(jumps) + 1
+    within = within[np.isin(within, phases.cycle)]
+    if not len(within):
+        return []
+    text = (
+        f"The images jump near frame {motion.frames[within[0]]}, as when the probe slips or the patient moves."
+        " Choose other `frames`, or another loop."
+    )
+    return [Doubt(text, VALUES)]
 
 
-def _of_instants(motion: Motion, phases: Phases, cavity: np.ndarray, stated: tuple[bool, bool]) -> list[Doubt]:
+def _of_instants(
+    motion: Motion, phases: Phases, cavity: np.ndarray, stated: tuple[bool, bool]
+) -> list[Doubt]:
     start, stop = phases.systole[[0, -1]]
     freshly_tagged = motion.tagged and motion.frames[0] == 0
     shown = {
@@ -124,7 +179,9 @@ def _of_segments(motion: Motion, sectors: tuple[Segment, ...]) -> list[Doubt]:
     drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
     # MRI has gaps between its slices by design. In echo, wall that is not seen lies in a shadow or outside.
     missed = [
-        sector for sector in drawn if sector.astray or (sector.doubt == NOT_SEEN and motion.acquisition == "echo")
+        sector
+        for sector in drawn
+        if sector.astray or (sector.seen_share < _LEAST_SEEN and motion.acquisition == "echo")
     ]
     if not missed:
         return []

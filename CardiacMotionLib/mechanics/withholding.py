@@ -11,7 +11,9 @@ _NEARLY_FULL = 0.9  # of the end-diastolic volume: the base has not yet descende
 
 
 def withheld(measured: Measurements) -> Measurements:
-    reasons = dict.fromkeys(measured.motion.findings.get("unobserved", ()), "Tags of this pattern do not show it.")
+    reasons = dict.fromkeys(
+        measured.motion.findings.get("unobserved", ()), "Tags of this pattern do not show it."
+    )
     if measured.volume_ml is not None and not _follows_base(measured, measured.volume_ml):
         reasons["volume"] = (
             "Nothing shows how far the base descends. Add a long-axis view, or draw the cavity at end-systole;"
@@ -21,7 +23,9 @@ def withheld(measured: Measurements) -> Measurements:
         reasons |= dict.fromkeys(doubt.undermines, doubt.text)
     mesh = measured.mesh
     if mesh is not None:
-        blank = {name: np.full_like(values, np.nan) for name, values in mesh.strain_pct.items() if name in reasons}
+        blank = {
+            name: np.full_like(values, np.nan) for name, values in mesh.strain_pct.items() if name in reasons
+        }
         mesh = replace(mesh, strain_pct=mesh.strain_pct | blank)
     return replace(
         measured,
@@ -41,4 +45,6 @@ def _follows_base(measured: Measurements, volume_ml: np.ndarray) -> bool:
         return True
     # The slices that the base leaves show its descent, but those that it enters were not drawn.
     by_borders = "borders" in motion.findings.get("solve", {}).get("terms", ())
-    return by_borders and bool(volume_ml[motion.row(motion.reference_frame)] > _NEARLY_FULL * volume_ml[phases.systole[0]])
+    return by_borders and bool(
+        volume_ml[motion.row(motion.reference_frame)] > _NEARLY_FULL * volume_ml[phases.systole[0]]
+    )

@@ -24,7 +24,9 @@ def pooling(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     return lambda values: (pool @ values.reshape(-1, len(centres)).T).T.reshape(values.shape)
 
 
-def assess(warp: Warp, matches: Matches, closure_mm: np.ndarray | None, reach_mm: float) -> Evidence:
+def assess(
+    warp: Warp, matches: Matches, reference: int, closure_mm: np.ndarray | None, reach_mm: float
+) -> Evidence:
     """Each step is judged by its matches with the steps before and after it."""
     pooled, neighbours = pooling(warp.centres), slice(warp.steps - 1)
     # Clutter is seen, but is not the wall.
@@ -51,7 +53,7 @@ def assess(warp: Warp, matches: Matches, closure_mm: np.ndarray | None, reach_mm
     # A square may slide off the wall, and others then show it. Any other patch that vanishes is lost.
     slides = np.concatenate([np.full(len(each), each.along is not None) for each in warp.views])
     lost = np.where(~slides & (_by_step((~present).astype(float)) > 0), 1.0, lost)
-    seen = np.where(slides, present.mean(axis=0) > 0.5, present.any(axis=0))
+    seen = np.where(slides, present.mean(axis=0) > 0.5, present[min(reference, len(present) - 1)])
     quality = Quality(directions[seen], match[:, seen], error[:, seen], lost[:, seen], closure_mm[seen])
     return Evidence(warp.centres[seen], quality, reach_mm)
 

@@ -4,7 +4,6 @@ Trabeculae and papillary muscles pack together in systole, so matched texture mo
 The outline follows the convex hull of the blood, at the offset that the user's had on the reference frame.
 """
 
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,18 +13,17 @@ from scipy.spatial import ConvexHull
 from ..anatomy.cavity import enclosed
 from ..anatomy.repair import signed_distance
 
-P=lambda k,d: float(os.environ.get(k,d))
 _ANGLES = 48  # about 3 mm apart on an end-diastolic outline
 _TURN = np.arange(_ANGLES) * 2 * np.pi / _ANGLES
 RAYS = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 """Unit vectors (x, y) in the slice."""
-_BLOOD_LEVEL = P("F",0.35)  # of the way from the wall's grey to the blood's: low, so that trabeculae count as cavity
+_BLOOD_LEVEL = 0.35  # of the way from the wall's grey to the blood's: low, so that trabeculae count as cavity
 _BLOOD_PERCENTILE = 80  # of the cavity, which holds papillary muscles too
 _OUTLINE_HARMONICS, _OFFSET_HARMONICS = 4.0, 2.0  # experts draw smooth outlines; the offset is smoother still
 _FEWEST_PIXELS = 10
 _INSIDE_MM = 1.0  # the search keeps this far within the epicardium, clear of fat and the right ventricle
 _ISLAND_MM = 2.0  # blood that trabeculae cut off counts if it lies this deep in the cavity
-_TRUSTED_OFFSET_MM = P("TO",2.5)  # an outline this far from the blood's hull has half its weight
+_TRUSTED_OFFSET_MM = 2.5  # an outline this far from the blood's hull has half its weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +71,9 @@ class BloodPool:
         image = image - self._shading
         offsets = self._pixels - self.reference.centre
         grown = np.linalg.norm(epicardium - self.reference.centre, axis=1)
-        dilated = grown.mean() > np.linalg.norm(self.epicardium - self.reference.centre, axis=1).mean() + _INSIDE_MM
+        dilated = (
+            grown.mean() > np.linalg.norm(self.epicardium - self.reference.centre, axis=1).mean() + _INSIDE_MM
+        )
         search, wall_grey = self._search, np.median(image[self._inner_wall])
         if dilated:  # the reference frame's wall then lies in the blood
             reach = np.interp(np.arctan2(offsets[..., 1], offsets[..., 0]), _TURN, grown, period=2 * np.pi)
@@ -85,7 +85,9 @@ class BloodPool:
         return Pool(found.centre, np.maximum(found.radii + self._offset, 1.0), found.open_share)
 
     def _pool(self, image: np.ndarray, wall_grey: float, search: np.ndarray) -> Pool | None:
-        pieces, count = ndimage.label((image > wall_grey + _BLOOD_LEVEL * (self._blood_grey - wall_grey)) & search)
+        pieces, count = ndimage.label(
+            (image > wall_grey + _BLOOD_LEVEL * (self._blood_grey - wall_grey)) & search
+        )
         rim = search & ~ndimage.binary_erosion(search)
 
         def summed(values: np.ndarray) -> np.ndarray:
@@ -98,7 +100,9 @@ class BloodPool:
         kept[centrality.argmax()] = True
         blood = np.append(False, kept)[pieces]
         points = self._pixels[blood & ~ndimage.binary_erosion(blood)]
-        corners = (points[:, None] + self._spacing * [(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)]).reshape(-1, 2)
+        corners = (points[:, None] + self._spacing * [(-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5)]).reshape(
+            -1, 2
+        )
         centre = (corners.min(axis=0) + corners.max(axis=0)) / 2
         centre = (centre + self._pixels[blood].mean(axis=0)) / 2
         radii = _smoothed(_hull_radii(corners, centre), _OUTLINE_HARMONICS)
@@ -109,7 +113,7 @@ def _shading(image: np.ndarray, wall: np.ndarray, pixels: np.ndarray) -> np.ndar
     """The coil's falling signal across the slice, as the plane through the wall's grey."""
     offsets = pixels - pixels[wall].mean(axis=0)
     greys = np.clip(image[wall], *np.percentile(image[wall], (5, 85)))  # blood and fat leak into a thin wall
-    return offsets @ np.linalg.lstsq(offsets[wall], greys - greys.mean())[0] * P("SH",1)
+    return offsets @ np.linalg.lstsq(offsets[wall], greys - greys.mean())[0]
 
 
 def _hull_radii(points: np.ndarray, centre: np.ndarray) -> np.ndarray:

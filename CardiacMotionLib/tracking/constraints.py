@@ -30,7 +30,9 @@ class Constraints:
     """[n], in mm⁻²."""
 
 
-def quadratic_of(groups: Sequence[Constraints], weights: np.ndarray, found: Sequence[tuple[int, np.ndarray]] = ()) -> Quadratic:
+def quadratic_of(
+    groups: Sequence[Constraints], weights: np.ndarray, found: Sequence[tuple[int, np.ndarray]] = ()
+) -> Quadratic:
     """Of ½ Σ precision · residual²."""
     steps, rank, _ = weights.shape
 

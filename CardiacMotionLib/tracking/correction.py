@@ -87,7 +87,10 @@ def corrected(motion: Motion, annotations: Annotations, progress: Progress) -> M
     ran = {"terms": [term.name for term in terms], "rounds": solution.rounds}
     outlines = next((term for term in terms if isinstance(term, OutlinesTerm)), None)
     whole = {*motion.findings.get("whole_drawings", ()), *(outlines.whole_frames if outlines else ())}
-    findings = {"corrections": [*motion.findings.get("corrections", ()), ran], "whole_drawings": sorted(whole)}
+    findings = {
+        "corrections": [*motion.findings.get("corrections", ()), ran],
+        "whole_drawings": sorted(whole),
+    }
     better = replace(
         motion,
         coefficients=coefficients,

@@ -38,6 +38,7 @@ class Start(Protocol):
     thumbnails: np.ndarray
     """[step, ...]: coarse images."""
     short_axes: list[View]
+    cine_views: list[View]
     findings: dict[str, Any]
     warnings: list[str]
 
@@ -116,7 +117,17 @@ def _solved(
 
     warp = Warp(start.prior, start.patches(weights), len(states))
     problem = Problem(
-        start.prior, inputs.step_frames, reference, settings, acquisition, inputs.anatomy, start.tissue, warp, start.short_axes
+        start.prior,
+        inputs.step_frames,
+        reference,
+        settings,
+        acquisition,
+        inputs.anatomy,
+        start.tissue,
+        warp,
+        start.short_axes,
+        start.cine_views,
+        cycle.coverage == "whole",
     )
     terms = terms_of(problem)
     ran: dict[str, Any] = {"terms": [], "rounds": 0}
@@ -134,7 +145,7 @@ def _solved(
     closure_mm = (
         None if closure is None else np.linalg.norm(start.shifts(closure[None], warp.centres)[0], axis=1)
     )
-    evidence = found_again(assess(warp, matches, closure_mm, start.reach_mm), found, reference)
+    evidence = found_again(assess(warp, matches, reference, closure_mm, start.reach_mm), found, reference)
     progress(1.0, "Tracked")
     return replace(
         inputs.motion(start.prior.lattice, start.prior.coefficients(weights), evidence, cycle, settings),

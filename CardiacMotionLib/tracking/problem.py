@@ -34,6 +34,10 @@ class Problem:
     """The images' patches; None in a correction, which does without the images."""
     short_axes: Sequence[View] = ()
     """The views of plain cine in which the blood's border is to be followed."""
+    cine_views: Sequence[View] = ()
+    """All views of plain cine whose anatomy is to be followed, those among them."""
+    is_cycle: bool = False
+    """Whether the last step leads back to the first."""
     earlier: np.ndarray | None = None
     """The coefficients of the solution that is being corrected."""
     points: Points | None = None

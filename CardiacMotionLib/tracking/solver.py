@@ -49,7 +49,7 @@ class Effort:
     least_rounds: int = 3
     most_rounds: int = 10
     cg_steps: int = 8
-    settled_mm: float = 0.06
+    settled_mm: float = 0.05
     """A round that moves the tissue less, on average, is the last."""
 
 

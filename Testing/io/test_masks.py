@@ -45,7 +45,7 @@ def test_any_one_value_is_the_mask(wall, tmp_path, value):
 
 def test_several_labels_must_be_chosen_from(wall, tmp_path):
     path = save((wall.voxels * 2 + ~wall.voxels * 7).astype(np.uint8), wall.grid, tmp_path / "a.nii")
-    with pytest.raises(InputError, match=r"a\.nii has several labels: 2, 7.*--label"):
+    with pytest.raises(InputError, match=r"a\.nii has several labels: 2, 7.*`label`"):
         read_mask(path)
     with pytest.raises(InputError, match=r"no label '3'.*2, 7"):
         read_mask(path, 3)
@@ -85,7 +85,7 @@ def test_which_name_is_the_myocardium(names, chosen):
     if chosen:
         assert [each.name for each in choose_segments(segments, None, "it")] == [chosen]
     else:
-        with pytest.raises(InputError, match=f"1 .{names[0]}.*--label"):
+        with pytest.raises(InputError, match=f"1 .{names[0]}.*`label`"):
             choose_segments(segments, None, "it")
 
 

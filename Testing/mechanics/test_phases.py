@@ -69,15 +69,19 @@ def test_one_whole_beat_of_several_is_measured_even_if_the_images_did_not_repeat
 @pytest.mark.parametrize(
     ("first", "stop", "choices", "expected"),
     [
-        (0, 8, {}, []),
-        (2, 6, {}, ["end-diastole may come earlier"]),
+        (0, 8, {}, ["end-diastole"]),
+        (0, 8, {"end_diastole": 0}, []),
+        (2, 6, {}, ["end-diastole"]),
         (2, 6, {"end_diastole": 2}, []),
-        (0, 3, {}, ["end-systole may come later"]),
-        (5, 8, {}, ["end-diastole may come later", "end-systole may come earlier"]),
+        (0, 3, {"end_diastole": 0}, ["end-systole"]),
+        (0, 3, {"end_diastole": 0, "end_systole": 2}, []),
+        (5, 8, {}, ["end-diastole", "end-systole"]),
         (0, 8, {"end_diastole": 4, "end_systole": 7}, ["larger at end-systole"]),
     ],
 )
-def test_frames_that_may_lack_an_instant_get_a_note(healthy, first, stop, choices, expected):
+def test_frames_that_may_lack_an_instant_give_no_values_until_it_is_stated(
+    healthy, first, stop, choices, expected
+):
     motion, rows = healthy[1], slice(first, stop)
     quality = motion.evidence.quality
     quality = replace(
@@ -93,6 +97,7 @@ def test_frames_that_may_lack_an_instant_get_a_note(healthy, first, stop, choice
         coverage="partial",
         acquisition="echo",
     )
-    notes = measure(part, **choices).notes
-    assert len(notes) == len(expected)
-    assert all(words in note for words, note in zip(expected, notes, strict=True))
+    summary = measure(part, **choices).summary()
+    assert len(summary["doubts"]) == len(expected)
+    assert all(words in doubt for words, doubt in zip(expected, summary["doubts"], strict=True))
+    assert (summary["gls_pct"] is None) == bool(expected)

@@ -11,7 +11,6 @@ import numpy as np
 from ...model.progress import Progress
 from ...model.threads import in_background, in_parallel
 from ..acquisition import Acquisition
-from ..bloodpool import P
 from ..checks import check_enough
 from ..inputs import Inputs
 from ..patches import Patches
@@ -26,6 +25,7 @@ _SAMPLES = 4000  # ten to each weight that the sweep changes
 _FEWEST_PIXELS = 60  # a square centimetre
 # (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
 _TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
+_BORDERED_SHEAR = 0.5  # borders show the wall thicken, but not shear
 _SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
 
@@ -59,12 +59,15 @@ class MultiviewStart:
         )
         body = self._body if settings.wall_shear else None
         bordered = [self._shows_borders(view) for view in views]
-        shear = 1.0 if tagged and acquisition.sees_all else P("SHR",.6) if any(bordered) else UNRESOLVED_SHEAR
+        shear = (
+            1.0 if tagged and acquisition.sees_all else _BORDERED_SHEAR if any(bordered) else UNRESOLVED_SHEAR
+        )
         prior = in_background(
             lambda: Prior.over(sampled, lattice, COHERENT, settings.coherence_mm, body, shear)
         )
 
         self._views, shifts = aligned(views, mask) if settings.align_slices else (views, [])
+        self.cine_views = [view for view in self._views if settings.borders and not view.tagged]
         self.short_axes = list(compress(self._views, bordered))
         # Motion through the slices can be allowed for only if some view sees it, or the borders tell it.
         sliding = self._body if settings.slide and acquisition.sees_all else None
@@ -120,7 +123,7 @@ class MultiviewStart:
         correlates = self._settings.metric == "correlation"
         region = self._region
         if view in self.short_axes:  # the borders hold the endocardium, and its texture would only drag it
-            region = self._body.outer_region(P("OM",3.0))
+            region = self._body.outer_region(_CINE_MARGINS_MM[1])
             pixels = view.grid.centres()[region.contains(view.grid.centres())]
         tiles = Patches.tiling(
             view.contrast,

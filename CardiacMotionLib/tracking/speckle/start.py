@@ -19,6 +19,7 @@ from .coherent import CoherentTracker
 from .kalman import Kalman
 from .pyramid import pyramid
 from .settings import SpeckleSettings
+from .shadows import StillEdges
 from .tissue import Tissue
 
 # Of a speckle's track, for fitting the spline to it: as a start for the solve, or as the result.
@@ -40,6 +41,7 @@ class SpeckleStart:
         levels, grey_levels = pyramid(
             inputs.views[0], inputs.usable, inputs.places, settings.levels, settings.grey_levels
         )
+        self._edges = StillEdges(levels) if inputs.anatomy and settings.robust and len(levels) > 1 else None
         self._tiles = tiles = tissue.tiles(levels[0])
         check_enough(len(tiles), 1, inputs.drawn)
         coarsest = levels[-1].images
@@ -57,6 +59,7 @@ class SpeckleStart:
         self.findings: dict[str, Any] = {"grey_levels": grey_levels, "speckles": len(self._speckles)}
         self.warnings: list[str] = []
         self.short_axes: list[View] = []
+        self.cine_views: list[View] = []
 
     @property
     def prior(self) -> Prior:
@@ -91,6 +94,8 @@ class SpeckleStart:
         return self.prior.fitted(self._speckles, states - self._speckles, noise_mm)
 
     def patches(self, weights: np.ndarray) -> list[Patches]:
+        if self._edges:
+            self._edges.restore_borders(self.prior, weights)
         cluttered = self._clutter.confirmed(self.prior, weights)
         self.findings["clutter_share"] = round(float(cluttered.mean()), 3)
         return [replace(self._tiles, tissue=self._tiles.tissue * ~cluttered[:, None])]

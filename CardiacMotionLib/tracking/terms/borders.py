@@ -7,21 +7,21 @@ import numpy as np
 from ...anatomy.axis import dot
 from ...anatomy.borders import Borders
 from ...model.bspline import displacement
-from ..bloodpool import RAYS, BloodPool, P, Pool
+from ..bloodpool import RAYS, BloodPool, Pool
 from ..constraints import Constraints, MovingBorders, quadratic_of
 from ..multiview.views import View
 from ..problem import Problem
 from ..solver import Quadratic
 
-_NOISE_MM = P("BN",1.5)  # of one point of a found outline
-_OUTLIER_MM = P("BO",3.0)  # the miss at which a point has half its weight, once the first round has come close
+_NOISE_MM = 0.8  # of one point of a found outline
+_OUTLIER_MM = 3.0  # the miss at which a point has half its weight, once the first round has come close
 _FOUND_MM = 3.0  # a point that is met this nearly shows that its tissue is not lost
 _BORDER_POINTS = 2500
 # The blood reaches more of a basal slice's rim than on the reference frame: first through the outflow
 # tract, then all round. Between these shares, the base has passed from the slice's top to its bottom.
-_OPENING = (P("O1",0.04), P("O2",0.14))
+_OPENING = (0.04, 0.14)
 _DEEPEST_DESCENT_MM = 20.0
-_STRETCH_NOISE_MM, _STRETCH_POINTS = P("SN",1.0), 200
+_STRETCH_NOISE_MM, _STRETCH_POINTS = 1.0, 200
 
 
 def terms(problem: Problem) -> list["BordersTerm"]:
@@ -55,7 +55,11 @@ class BordersTerm:
             _Slice(view, z, BloodPool(image, wall, view.grid.spacing[:2]))
             for view in problem.short_axes
             for z, (image, wall) in enumerate(
-                zip(view.intensities[problem.reference], anatomy.wall.contains(view.grid.centres()), strict=True)
+                zip(
+                    view.intensities[problem.reference],
+                    anatomy.wall.contains(view.grid.centres()),
+                    strict=True,
+                )
             )
         ]
         self._slices = sorted((each for each in slices if each.pool.drawn), key=self._height)
@@ -106,7 +110,9 @@ class BordersTerm:
             heights = [self._height(each) for each in self._slices]
             self._descents_mm[step] = left @ np.gradient(heights) if len(heights) > 1 else 0
             kept = [
-                (each, pool, 1 - gone) for each, pool, gone in zip(self._slices, pools, left, strict=True) if pool and gone < 1
+                (each, pool, 1 - gone)
+                for each, pool, gone in zip(self._slices, pools, left, strict=True)
+                if pool and gone < 1
             ]
             if kept:
                 self._targets[int(step)] = _target(kept)

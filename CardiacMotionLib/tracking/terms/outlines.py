@@ -47,7 +47,9 @@ class OutlinesTerm:
             _rims(problem.anatomy, mask, target)
             for (_, mask), target in zip(problem.annotations.masks, self._targets, strict=True)
         ]
-        self.whole_frames = [problem.frames[step] for step, rims in zip(self._steps, self._rims, strict=True) if rims]
+        self.whole_frames = [
+            problem.frames[step] for step, rims in zip(self._steps, self._rims, strict=True) if rims
+        ]
         self.misses_mm = np.zeros(len(self._steps))
         """Each drawing's mean distance from the carried borders, when last linearised."""
 

@@ -31,7 +31,9 @@ def terms(problem: Problem) -> list["VolumeTerm"]:
 def _dense_probes(problem: Problem) -> np.ndarray:
     """With the borders, where a fold begins."""
     borders = [problem.anatomy.borders.positions[::2]] if problem.anatomy else []
-    return spread_out(np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), _DRAWN_PROBES)
+    return spread_out(
+        np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), _DRAWN_PROBES
+    )
 
 
 class VolumeTerm:

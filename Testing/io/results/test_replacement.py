@@ -47,7 +47,7 @@ def earlier(tmp_path):
 
 
 def test_a_result_is_replaced_only_with_overwrite_and_users_files_stay(earlier):
-    with pytest.raises(InputError, match="--overwrite"):
+    with pytest.raises(InputError, match="`overwrite`"):
         write(earlier, NEW)
     assert held(earlier) == OLD | MEASURED | USERS
     write(earlier, NEW, overwrite=True)

@@ -37,7 +37,13 @@ def test_the_papers_geometry_is_registered_within_half_its_figure(paper, metric)
 
 
 def test_the_paper_preset_is_within_the_papers_figure(paper):
-    assert errors(paper, "paper")[0][paper.end_systole].mean() < 1.6
+    error, motion = errors(paper, "paper")
+    assert error[paper.end_systole].mean() < 1.6
+    assert motion.findings["solve"] == {"terms": [], "rounds": 0}
+    assert [name for name, value in motion.settings.items() if value is True] == [
+        "incompressible",
+        "joint_features",
+    ]
 
 
 def test_joint_entropy_recovers_motion_where_correlation_fails():

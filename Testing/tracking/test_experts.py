@@ -1,0 +1,40 @@
+"""Real scans against their experts' outlines. `python -m benchmarks.real` scores all subjects."""
+
+import numpy as np
+import pytest
+
+from benchmarks.experts import echo_distance_mm, plane_outline
+from benchmarks.real import CineStudy
+from CardiacMotionLib import Mask, correct, measure, read_mask, read_views, track_speckles
+
+# One of each kind of heart, none of which the constants were chosen on.
+PAIRS = [f"cine-pairs/{subject}" for subject in ("005", "029", "045", "069", "093")]
+
+
+@pytest.mark.parametrize(
+    "names", [["cine-loop"], ["cine-contours"], PAIRS], ids=["loop", "contours", "pairs"]
+)
+def test_cine_is_followed_from_end_diastole_and_pulled_onto_end_systole(data, names):
+    scores = []
+    for name in names:
+        study = CineStudy.read(data, name)
+        tracked = study.track()
+        better = correct(tracked, mask_at={study.end_systole: study.later})
+        scores.append([study.score(motion) for motion in (tracked, better)])
+    alone, corrected = zip(*scores, strict=True)
+    assert np.mean([each.distance_mm for each in alone]) < 1.65  # the best peer's on cine-pairs
+    assert np.mean([each.distance_mm for each in corrected]) < 0.7
+    assert np.mean([abs(each.ef_error) for each in corrected]) < 2.5
+    assert min(each.least_det for each in (*alone, *corrected)) > 0
+    assert {each.verdict for each in corrected} == {"good"}
+
+
+def test_a_label_sequence_holds_real_echo_in_every_frame(data):
+    (loop,) = read_views(data / "echo-labelled/loop-a2c.nii.gz", time_axis=2)
+    labels = read_mask(data / "echo-labelled/loop-a2c-labels.nii.gz", 2, time_axis=2)
+    motion = track_speckles(loop, mask=labels)
+    tracks = motion.carry(plane_outline(Mask(labels.cavity, labels.grid), labels))
+    for frame, carried in enumerate(tracks):
+        assert echo_distance_mm(carried, Mask(labels.by_frame[frame].cavity, labels.grid)) < 0.5
+    assert np.linalg.det(motion.deformation_gradients(labels.probes)).min() > 0
+    assert measure(motion, end_diastole=0, end_systole=17).verdict == "good"
