@@ -89,10 +89,10 @@ def test_which_name_is_the_myocardium(names, chosen):
             choose_segments(segments, None, "it")
 
 
-def test_images_and_sequences_are_not_masks(volume_loop, tmp_path):
+def test_images_and_image_sequences_are_not_masks(volume_loop, tmp_path):
     with pytest.raises(InputError, match="not a label map"):
         read_mask(save(volume_loop.voxels[0] / 255, volume_loop.grid, tmp_path / "a.nrrd"))
-    with pytest.raises(InputError, match="has 6 frames"):
+    with pytest.raises(InputError, match="not a label map"):
         read_mask(save_4d(volume_loop, tmp_path / "b.nrrd"))
 
 

@@ -161,6 +161,6 @@ def test_a_damaged_result_gets_a_message(case, tmp_path, name, kept):
 def test_other_folders_and_later_formats_are_refused(tmp_path):
     with pytest.raises(InputError, match=r"holds no run\.json"):
         read_result(tmp_path)
-    (tmp_path / "run.json").write_text('{"format_version": 2}')
+    (tmp_path / "run.json").write_text('{"format_version": 3}')
     with pytest.raises(InputError, match="later release"):
         read_result(tmp_path)
