@@ -1,5 +1,6 @@
 """The Dask cluster, and the studies' way through it."""
 
+import asyncio
 import logging
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,8 @@ from queue import Empty, SimpleQueue
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, LocalCluster, Security
+from distributed.comm import connect
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
@@ -59,14 +61,24 @@ def local_cluster(jobs: int) -> Iterator[Client]:
 @contextmanager
 def existing_cluster(address: str) -> Iterator[Client]:
     try:
+        asyncio.run(_shake_hands(address))
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Give the address that it prints at its start."
+            f"No Dask scheduler answers at {address} ({error}). Give the address that it prints at its"
+            " start. If that begins with tls://, set DASK_DISTRIBUTED__COMM__TLS__CA_FILE and"
+            " DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT to the files of its key."
         ) from error
     # If the cluster goes away, our own message says so, and Dask's log would add a traceback.
     with silence_logging_cmgr(logging.CRITICAL), client:
         yield client
+
+
+async def _shake_hands(address: str) -> None:
+    """A client that is refused retries and logs tracebacks, where a bare connection fails at once."""
+    arguments = Security().get_connection_args("client")
+    connection = await asyncio.wait_for(connect(address, _CONNECT_SECONDS, **arguments), 2 * _CONNECT_SECONDS)
+    await connection.close()
 
 
 def run_studies(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Outcome]]:
