@@ -1,10 +1,11 @@
 """`batch` as a whole process on one worker and on two: its rate, and its memory as the studies go by.
 
-    python -m benchmarks.cohort [--studies N]
+    python -m benchmarks.cohort [--studies N] [--baseline CHECKOUT]
 
 The studies are the demo's echo and tagged MRI in turn, each tracked, measured and reported.
 """
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import time
 from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 import psutil
@@ -19,16 +21,29 @@ import psutil
 from CardiacMotionLib.cli.examples import write_manifest, write_phantom
 from CardiacMotionLib.phantom import echo_phantom, tagged_phantom
 
+_HERE = Path(__file__).parents[1]
 _QUARTERS = 4
 _SAMPLE_SECONDS = 0.25
 
 
-def _run(manifest: Path, output: Path, jobs: int, studies: int) -> tuple[float, list[float]]:
-    """The seconds, and the peak megabytes of all processes together in each quarter of the studies."""
+class _Run(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peaks_mb: list[float]
+    """Of all processes together, in each quarter of the studies."""
+
+
+def _cpu_seconds() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def _run(checkout: Path, manifest: Path, output: Path, jobs: int, studies: int) -> _Run:
     command = [sys.executable, "-m", "CardiacMotionLib", "batch", manifest, "--output", output]
     peaks = [0.0] * _QUARTERS
-    start = time.perf_counter()
-    process = psutil.Popen([*command, "--jobs", str(jobs)], stdout=subprocess.DEVNULL)
+    start, cpu_start = time.perf_counter(), _cpu_seconds()
+    # Python imports from the working directory first.
+    process = psutil.Popen([*command, "--jobs", str(jobs)], cwd=checkout, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         quarter = min(_QUARTERS * len(list(output.glob("[!.]*/run.json"))) // studies, _QUARTERS - 1)
         with suppress(psutil.NoSuchProcess):
@@ -37,12 +52,16 @@ def _run(manifest: Path, output: Path, jobs: int, studies: int) -> tuple[float, 
         time.sleep(_SAMPLE_SECONDS)
     if process.returncode:
         raise click.ClickException(f"batch ended with status {process.returncode}")
-    return time.perf_counter() - start, peaks
+    return _Run(time.perf_counter() - start, _cpu_seconds() - cpu_start, peaks)
 
 
 @click.command(help=__doc__)
 @click.option("--studies", default=40, show_default=True)
-def main(studies: int) -> None:
+@click.option(
+    "--baseline", type=click.Path(exists=True, resolve_path=True, path_type=Path), metavar="CHECKOUT"
+)
+def main(studies: int, baseline: Path | None) -> None:
+    checkouts = {"this": _HERE, "baseline": baseline} if baseline else {"this": _HERE}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         manifest = folder / "manifest.csv"
@@ -54,17 +73,23 @@ def main(studies: int) -> None:
             manifest,
             [row | {"study": f"s{number}"} for number, row in enumerate(islice(cycle(kinds), studies))],
         )
-        runs = {jobs: _run(manifest, folder / f"jobs-{jobs}", jobs, studies) for jobs in (1, 2)}
-        rerun, _ = _run(manifest, folder / "jobs-2", 2, studies)
+        runs = {
+            (name, jobs): _run(checkout, manifest, folder / f"{name}-{jobs}", jobs, studies)
+            for jobs in (1, 2)
+            for name, checkout in checkouts.items()
+        }
+        rerun = _run(_HERE, manifest, folder / "this-2", 2, studies)
     click.echo(
-        f"| Workers | Seconds for {studies} studies | Studies a minute | Peak MB in each quarter of the run |"
+        f"| Checkout | Workers | Seconds for {studies} studies | Studies a minute | CPU seconds a study"
+        " | Peak MB in each quarter of the run |\n|---|---|---|---|---|---|"
     )
-    click.echo("|---|---|---|---|")
-    for jobs, (seconds, peaks) in runs.items():
-        memory = ", ".join(f"{peak:.0f}" for peak in peaks)
-        click.echo(f"| {jobs} | {seconds:.0f} | {60 * studies / seconds:.1f} | {memory} |")
-    click.echo(f"\nTwo workers reach {runs[1][0] / runs[2][0]:.2f} times one worker's rate.")
-    click.echo(f"A rerun with nothing changed takes {rerun:.1f} s.")
+    for (name, jobs), run in runs.items():
+        memory = ", ".join(f"{peak:.0f}" for peak in run.peaks_mb)
+        rates = f"{60 * studies / run.seconds:.1f} | {run.cpu_seconds / studies:.1f}"
+        click.echo(f"| {name} | {jobs} | {run.seconds:.0f} | {rates} | {memory} |")
+    gain = runs["this", 1].seconds / runs["this", 2].seconds
+    click.echo(f"\nTwo workers reach {gain:.2f} times one worker's rate.")
+    click.echo(f"A rerun with nothing changed takes {rerun.seconds:.1f} s.")
 
 
 if __name__ == "__main__":

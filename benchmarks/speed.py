@@ -1,26 +1,34 @@
 """How time and memory grow with the job, and what the other commands take.
 
-python -m benchmarks.speed
+    python -m benchmarks.speed [--baseline CHECKOUT]
+
+With a baseline, it times only the commands, of this checkout and that one in turn.
 """
 
+import resource
 import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from contextlib import chdir
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import click
 import numpy as np
 from scipy import ndimage
 
 from CardiacMotionLib import Cine, Grid, Points, register_views, track_speckles
-from CardiacMotionLib.io.masks import write_mask
+from CardiacMotionLib.cli.examples import write_phantom
 from CardiacMotionLib.io.tables import write_table
-from CardiacMotionLib.phantom import echo_phantom, tagged_phantom
+from CardiacMotionLib.phantom import Phantom, echo_phantom, tagged_phantom
 
-from .cases import PHANTOMS, save_view
+from .cases import PHANTOMS
 from .process import run_module
+
+_HERE = Path(__file__).parents[1]
+_REPEATS = 3
 
 
 def _seconds(call: Callable[[], object], repeats: int = 2) -> float:
@@ -87,45 +95,76 @@ def growth() -> None:
     print(f"\nNine fiducials on echo-paper, once loaded: {nine:.2f} s\n")
 
 
-def commands(folder: Path) -> None:
-    sizes = {
-        "80×76×100 × 16": {},
-        "160×144×192 × 30": {"size": (160, 144, 192), "spacing_mm": 0.7, "frames": 30},
+def _commands(phantom: Phantom, folder: Path) -> dict[str, list[object]]:
+    """By name, in an order in which they can run, the arguments for the phantom's files in `folder`."""
+    cells = write_phantom(folder, "heart", phantom)
+    images = [folder / name for name in cells["images"].split("|")]
+    clicks = phantom.heart.surface(0, np.array([[0.1], [0.45], [0.8]]), np.arange(0, 360, 90)).reshape(-1, 3)
+    marks = [*zip(phantom.landmarks.labels, phantom.landmarks.positions, strict=True), *enumerate(clicks)]
+    points, result = folder / "clicks.csv", folder / "result"
+    rows = [[str(label), *at] for label, at in marks]
+    write_table(points, ["label", "x_lps_mm", "y_lps_mm", "z_lps_mm"], rows)
+    drawn = ["--mask", folder / cells["mask"], "--points", folder / cells["points"]]
+    return {
+        "--help": [],
+        "info": [*images],
+        "wall": [images[0], "--points", points, "--output", folder / "fitted.nrrd", "--overwrite"],
+        cells["method"]: [*images, *drawn, "--output", result, "--overwrite"],
+        "strain": [result, "--landmarks", points],
+        "compare": [result, "--reference", folder / "heart-truth.csv"],
     }
-    rows: dict[str, list[str]] = {}
-    for shape in sizes.values():
-        phantom = echo_phantom(**shape)
-        image, mask, result = (
-            save_view(phantom.views[0], folder / "echo.nii"),
-            folder / "wall.nrrd",
-            folder / "result",
-        )
-        write_mask(phantom.mask, mask)
-        clicks = phantom.heart.surface(0, np.array([[0.1], [0.45], [0.8]]), np.arange(0, 360, 90)).reshape(
-            -1, 3
-        )
-        marks = [*zip(phantom.landmarks.labels, phantom.landmarks.positions, strict=True), *enumerate(clicks)]
-        points = folder / "points.csv"
-        write_table(
-            points, ["label", "x_lps_mm", "y_lps_mm", "z_lps_mm"], [[str(label), *at] for label, at in marks]
-        )
-        for arguments in (
-            ["--help"],
-            ["info", image],
-            ["wall", image, "--points", points, "--output", folder / "fitted.nrrd", "--overwrite"],
-            ["track", image, "--mask", mask, "--output", result, "--overwrite"],
-            ["strain", result, "--landmarks", points],
-        ):
-            cost = min(
-                (run_module("CardiacMotionLib", *arguments) for _ in range(2)), key=lambda each: each.seconds
-            )
-            rows.setdefault(str(arguments[0]), []).append(f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
-    print(f"| Command | {' | '.join(sizes)} |\n|---|---|---|")
-    for name, cells in rows.items():
-        print(f"| `{name}` | {' | '.join(cells)} |")
+
+
+def _cost(checkout: Path, *arguments: object) -> tuple[float, float, float]:
+    """Seconds of CPU, which other work on the machine hardly changes; seconds on the clock; and megabytes."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with chdir(checkout):  # Python imports from the working directory first
+        cost = run_module("CardiacMotionLib", *arguments)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, cost.seconds, cost.megabytes
+
+
+def commands(baseline: Path | None) -> None:
+    phantoms = {
+        "echo, 80×76×100 × 16": echo_phantom,
+        "echo, 160×144×192 × 30": partial(echo_phantom, size=(160, 144, 192), spacing_mm=0.7, frames=30),
+        "tagged MRI, 4 views": tagged_phantom,
+    }
+    checkouts = [_HERE, baseline] if baseline else [_HERE]
+    headings = ["Input", "Command", "CPU s", "Clock s", "MB"]
+    if baseline:
+        headings += ["Baseline's CPU s", "Ratio"]
+    print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    for title, make in phantoms.items():
+        phantom = make()
+        with tempfile.TemporaryDirectory() as scratch:
+            # A folder each, since a release may not read the other's results.
+            plans = [_commands(phantom, Path(tempfile.mkdtemp(dir=scratch))) for _ in checkouts]
+            for name in plans[0]:
+                turns = [
+                    [
+                        _cost(checkout, name, *plan[name])
+                        for checkout, plan in zip(checkouts, plans, strict=True)
+                    ]
+                    for _ in range(_REPEATS)
+                ]
+                least = np.min(turns, axis=0)
+                cpu, clock, megabytes = least[0]
+                cells = [title, f"`{name}`", f"{cpu:.2f}", f"{clock:.1f}", f"{megabytes:.0f}"]
+                if baseline:
+                    cells += [f"{least[1, 0]:.2f}", f"{cpu / least[1, 0]:.2f}"]
+                print(f"| {' | '.join(cells)} |")
+
+
+@click.command(help=__doc__)
+@click.option(
+    "--baseline", type=click.Path(exists=True, resolve_path=True, path_type=Path), metavar="CHECKOUT"
+)
+def main(baseline: Path | None) -> None:
+    if not baseline:
+        growth()
+    commands(baseline)
 
 
 if __name__ == "__main__":
-    growth()
-    with tempfile.TemporaryDirectory() as scratch:
-        commands(Path(scratch))
+    main()
