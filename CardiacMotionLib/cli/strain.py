@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from .options import PATH
-from .terminal import warn
+from .terminal import warn, with_flags
 
 
 @click.command()
@@ -47,24 +47,45 @@ from .terminal import warn
     metavar="SEGMENT",
     help="Leave out an AHA segment. Repeat it for several.",
 )
-def strain(folder: Path, landmarks: Path | None, **options: Any) -> None:
+@click.option(
+    "--name",
+    metavar="TEXT",
+    help="The study's name in the report. Use a code, not the patient's.  [default: the one given last]",
+)
+def strain(folder: Path, landmarks: Path | None, name: str | None, **options: Any) -> None:
     """Measure strain, twist and volumes, and write the report.
 
     DIR is the result folder of `track` or `register`. Earlier measurements in it are replaced.
     """
     from ..io.points import read_points
     from ..report import measure_folder
-    from ..report.style import headlines, remarks
 
-    summary = measure_folder(folder, landmarks=landmarks and read_points(landmarks), **options)
+    summary = measure_folder(folder, name=name, landmarks=landmarks and read_points(landmarks), **options)
+    _show(summary)
+    click.echo(f"Report: {folder / 'report.html'}")
+
+
+def _show(summary: dict[str, Any]) -> None:
+    from ..report.style import HEADLINE_KEYS, VERDICT_MEANINGS, headlines, remarks, support
+
+    click.echo(f"Verdict: {summary['verdict']}. {VERDICT_MEANINGS[summary['verdict']]}")
+    for doubt in summary["doubts"]:
+        click.echo(f"  {with_flags(doubt)}")
     if summary["shape"]:
         click.echo(
             f"{summary['measure'].title()} strain, layer {summary['layer']}, from end-diastole (frame"
             f" {summary['end_diastolic_frame']}) to end-systole (frame {summary['end_systolic_frame']})"
         )
-        for label, value, unit, reason in headlines(summary):
-            shown = f"{'-':>6}  {reason}" if value is None else f"{value:z6.1f} {unit.replace('°', 'deg')}"
-            click.echo(f"  {label:30}{shown}")
+        for key, (label, value, unit, reason) in zip(HEADLINE_KEYS, headlines(summary), strict=True):
+            if value is None:
+                click.echo(f"  {label:30}{'-':>6}  {with_flags(reason)}")
+                continue
+            half_width = summary["uncertainty"].get(key)
+            interval = "" if half_width is None else f"+/- {half_width:.1f}"
+            click.echo(
+                f"  {label:30}{value:z6.1f} {unit.replace('°', 'deg'):4}{interval:10}{support(summary, key)}"
+            )
+        if summary["uncertainty"]:
+            click.echo("  +/- is half the width of the 95% interval.")
     for remark in remarks(summary):
         warn(remark)
-    click.echo(f"Report: {folder / 'report.html'}")

@@ -11,30 +11,52 @@ from ..mechanics.measure import measure
 from ..mechanics.measurements import Measurements, Options
 from ..model.cine import Cine
 from ..model.errors import InputError
+from .heading import read_heading, write_heading
 from .meshes import write_meshes
 from .page import render_page
+from .planes import choose_planes
 from .tables import TABLES
+from .thumbnail import write_thumbnail
 
 
-def measure_folder(folder: str | Path, **options: Any) -> dict[str, Any]:
-    """Measure a result folder with the options of `measure`, write its files, and return the summary."""
+def measure_folder(
+    folder: str | Path, *, name: str | None = None, in_cohort: bool | None = None, **options: Any
+) -> dict[str, Any]:
+    """Measure a result folder with the options of `measure`, write its files, and return the summary.
+
+    `name` and `in_cohort` are those of `write_measurements`.
+    """
     measured = measure(read_result(folder), **options)
-    write_measurements(folder, measured)
-    return measured.summary()
+    return write_measurements(folder, measured, name=name, in_cohort=in_cohort)
 
 
 def write_measurements(
-    folder: str | Path, measured: Measurements, previews: Sequence[Cine] | None = None
-) -> None:
-    """Replace all earlier measurements in `folder` at once. `previews` are by default the folder's own."""
-    page = render_page(measured, read_previews(folder) if previews is None else previews)
+    folder: str | Path,
+    measured: Measurements,
+    previews: Sequence[Cine] | None = None,
+    *,
+    name: str | None = None,
+    in_cohort: bool | None = None,
+) -> dict[str, Any]:
+    """Replace all earlier measurements in `folder` at once, and return the summary.
+
+    `previews` are by default the folder's own. `name` is the study's, for the report's title, and
+    `in_cohort` links the report to the index beside the folder. Each stays as it was unless it is given.
+    """
+    heading = read_heading(Path(folder)).changed(name, in_cohort)
+    planes = choose_planes(measured, read_previews(folder) if previews is None else previews)
+    summary = measured.summary()
+    page = render_page(measured, summary, planes, heading)
     with replace_files(folder, "measurements") as draft:
-        for name, table in TABLES.items():
-            write_table(draft / name, *table(measured))
+        for file, table in TABLES.items():
+            write_table(draft / file, *table(measured))
         write_meshes(draft, measured)
-        summary = json.dumps(measured.summary(), indent=2, allow_nan=False)
-        (draft / "summary.json").write_text(summary + "\n", encoding="utf-8")
+        write_heading(draft, heading)
+        write_thumbnail(draft, measured, planes)
+        plain = json.dumps(summary, indent=2, allow_nan=False)
+        (draft / "summary.json").write_text(plain + "\n", encoding="utf-8")
         (draft / "report.html").write_text(page, encoding="utf-8")
+    return summary
 
 
 def read_options(folder: str | Path) -> dict[str, Any] | None:

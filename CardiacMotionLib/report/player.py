@@ -3,33 +3,53 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..io.results.tissue import tissue_samples
-from ..mechanics.measurements import GLOBAL_NAMES, Measurements
+from ..io.results.trajectories import Trajectories
+from ..mechanics.measurements import Measurements
 from ..mechanics.mesh import WallMesh
-from ..model.cine import Cine
 from ..model.grid import Grid
-from .style import LIMITS_PCT, colours
+from ..model.motion import Motion
+from .corrections import corrected_frames, drawn_borders, drawn_points
+from .planes import Plane, cut
+from .plots import frame_places_px
+from .style import LIMITS_PCT, colour_code, colours
 
-_MOST_FRAMES = 60
+_MOST_FRAMES = 60  # a beat looks smooth with these, and the page stays within a few megabytes
+_MOST_SAMPLES = 1500
 _SHADES = 63
 _SUBPIXELS = 16
-_NEAR_MM = 2.5
+_NEAR_MM = 2.5  # half a thin slice
 
 
-def player_data(measured: Measurements, previews: Sequence[Cine]) -> dict[str, Any]:
-    """Plain JSON. A line is x₀, y₀, x₁, y₁ and a shade for each component; a dot is x, y and its kind."""
-    motion, phases, mesh = measured.motion, measured.phases, measured.mesh
-    rows = np.arange(len(motion.frames)) if phases.beat is None else np.sort(phases.cycle)
-    rows = rows[:: -(-len(rows) // _MOST_FRAMES)]
-    components = [name for name in GLOBAL_NAMES if name not in measured.missing]
-    own = np.empty((0, 3)) if motion.points is None else motion.points.positions
-    tissue = tissue_samples(motion, 1500) if mesh is None and motion.mask is not None else own[:0]
-    dots = motion.carry(np.concatenate([own, tissue]))
-    marks = {phases.end_diastole: "end-diastole", phases.end_systole: "end-systole"} if mesh else {}
+class _Dots(NamedTuple):
+    """The user's points come first, and then any samples of the mask."""
+
+    paths: np.ndarray
+    """[frame, dot, 3]"""
+    lost: np.ndarray
+    """[frame, dot]"""
+    own_count: int
+
+
+def player_data(measured: Measurements, planes: Sequence[Plane], components: list[str]) -> dict[str, Any]:
+    """Plain JSON, with rows of 16-bit numbers packed for each frame. Places are in `subpixels`.
+
+    A line of the outline is x₀, y₀, x₁, y₁, its segment, whether that is reliable, and a shade for each
+    component. A dot is x, y, its point or -1, whether it is off the plane, and whether it is lost.
+    What the user drew has `borders` of x₀, y₀, x₁, y₁, and `marks` of x, y and whether off the plane.
+    """
+    motion, phases = measured.motion, measured.phases
+    beat = np.arange(len(motion.frames)) if phases.beat is None else np.sort(phases.cycle)
+    instants = {"end-diastole": phases.end_diastole if measured.shape else None}
+    instants["end-systole"] = phases.end_systole
+    marks = {frame: name for name, frame in instants.items() if frame is not None}
+    drawn = corrected_frames(motion)
+    rows = sorted({*_thinned(beat.tolist()), *map(motion.row, [*marks, *_thinned(drawn)])})
+    dots, places = _followed_dots(measured), frame_places_px(measured)
     return {
         "subpixels": _SUBPIXELS,
         "frames": [
@@ -37,34 +57,65 @@ def player_data(measured: Measurements, previews: Sequence[Cine]) -> dict[str, A
                 "number": motion.frames[row],
                 "ms": None if motion.times_ms is None else round(motion.times_ms[row]),
                 "mark": marks.get(motion.frames[row], ""),
+                "drawn": motion.frames[row] in drawn,
+                "plays": row in beat,
+                "plotPx": places[row],
             }
             for row in rows
         ],
-        "components": components,
-        "palettes": [_palette(name) for name in components],
-        "planes": [
-            {
-                "size": plane.grid.size[:2],
-                "mm": (plane.grid.spacing * plane.grid.size)[:2].tolist(),
-                "film": _film(plane.voxels[rows, 0]),
-                "lines": [_packed(_cut(mesh, row, plane.grid, components)) if mesh else "" for row in rows],
-                "dots": [_packed(_dots(dots[row], len(own), plane.grid, mesh is None)) for row in rows],
-            }
-            for plane in previews
+        "scales": [
+            {"name": name, "limit": LIMITS_PCT[name], "palette": _palette(name)} for name in components
         ],
+        "planes": [_plane_data(measured, plane, rows, components, dots) for plane in planes],
+    }
+
+
+def _thinned(values: list[int]) -> list[int]:
+    return values[:: 1 + (len(values) - 1) // _MOST_FRAMES] if values else []
+
+
+def _followed_dots(measured: Measurements) -> _Dots:
+    motion = measured.motion
+    paths, lost = np.empty((len(motion.frames), 0, 3)), np.empty((len(motion.frames), 0), bool)
+    if motion.points is not None:
+        own = Trajectories.of(motion)
+        paths, lost = own.positions, own.columns()["reliable"] == 0
+    own_count = lost.shape[1]
+    if measured.mesh is None and motion.mask is not None:
+        samples = tissue_samples(motion, _MOST_SAMPLES)[own_count:]
+        paths = np.hstack([paths, motion.carry(samples)])
+        lost = np.hstack([lost, motion.evidence.near(samples).lost > 0.5])
+    return _Dots(paths, lost, own_count)
+
+
+def _plane_data(
+    measured: Measurements, plane: Plane, rows: list[int], components: list[str], dots: _Dots
+) -> dict[str, Any]:
+    motion, mesh, grid = measured.motion, measured.mesh, plane.images.grid
+    frames = [motion.frames[row] for row in rows]
+    return {
+        "name": plane.name,
+        "detail": plane.detail,
+        "size": grid.size[:2],
+        "mm": (grid.spacing * grid.size)[:2].tolist(),
+        "film": _film(plane.images.voxels[rows, 0]),
+        "lines": [_packed(_lines(mesh, row, grid, components)) if mesh else "" for row in rows],
+        "dots": [_packed(_dots(dots, row, grid, with_distant=mesh is None)) for row in rows],
+        "borders": [_packed(_SUBPIXELS * drawn_borders(motion, frame, grid)) for frame in frames],
+        "marks": [_packed(_marks(motion, frame, grid)) for frame in frames],
     }
 
 
 def _palette(component: str) -> list[str]:
     """Its last colour is that of no value."""
     values = np.append(np.linspace(-1, 1, _SHADES) * LIMITS_PCT[component], np.nan)
-    return ["#" + bytes(rgb).hex() for rgb in (255 * colours(component, values)[:, :3]).astype(np.uint8)]
+    return [colour_code(rgba) for rgba in colours(component, values)]
 
 
 def _shades(component: str, strain_pct: np.ndarray) -> np.ndarray:
     """Places in the component's palette."""
     limit = LIMITS_PCT[component]
-    return np.nan_to_num(np.interp(strain_pct, (-limit, limit), (0, _SHADES - 1)), nan=_SHADES)
+    return np.interp(strain_pct, (-limit, limit), (0, _SHADES - 1))
 
 
 def _film(frames: np.ndarray) -> str:
@@ -80,25 +131,30 @@ def _packed(rows: np.ndarray) -> str:
     return b64encode(rows.round().clip(-32768, 32767).astype("<i2").tobytes()).decode()
 
 
-def _on_canvas(grid: Grid, points: np.ndarray) -> np.ndarray:
+def _on_plane(grid: Grid, points: np.ndarray) -> np.ndarray:
     return (grid.lps_to_index(points)[..., :2] + 0.5) * _SUBPIXELS
 
 
-def _cut(mesh: WallMesh, row: int, grid: Grid, components: list[str]) -> np.ndarray:
-    """A line for each face that the plane crosses."""
-    heights = (mesh.positions[row] - grid.origin) @ grid.normal
-    above = (heights > 0)[mesh.faces]
-    crossing = above != np.roll(above, -1, axis=1)
-    face, corner = np.nonzero(crossing & (crossing.sum(axis=1) == 2)[:, None])
-    start, end = mesh.faces[face, corner], mesh.faces[face, (corner + 1) % 4]
-    share = (heights[start] / (heights[start] - heights[end]))[:, None]
-    ends = _on_canvas(grid, (1 - share) * mesh.positions[row, start] + share * mesh.positions[row, end])
-    shades = [_shades(name, mesh.strain_pct[name][row, start[::2]]) for name in components]
-    return np.column_stack([ends.reshape(-1, 4), *shades])
+def _off_plane(grid: Grid, points: np.ndarray) -> np.ndarray:
+    return np.abs((points - grid.origin) @ grid.normal) >= _NEAR_MM
 
 
-def _dots(points: np.ndarray, own_count: int, grid: Grid, with_distant: bool) -> np.ndarray:
-    """Kind 0 is a sample of the mask, 1 a user's point in the plane, and 2 one projected onto it."""
-    near = np.abs((points - grid.origin) @ grid.normal) < _NEAR_MM
-    own = np.arange(len(points)) < own_count
-    return np.column_stack([_on_canvas(grid, points), own * (2 - near)])[near | (own & with_distant)]
+def _lines(mesh: WallMesh, row: int, grid: Grid, components: list[str]) -> np.ndarray:
+    ends, vertices = cut(mesh, row, grid)
+    shades = [_shades(name, mesh.strain_pct[name][row, vertices]) for name in components]
+    columns = [_on_plane(grid, ends).reshape(-1, 4), mesh.segment[vertices], mesh.reliable[vertices], *shades]
+    lines = np.column_stack(columns)
+    return np.where(np.isnan(lines), _SHADES, lines)
+
+
+def _dots(dots: _Dots, row: int, grid: Grid, *, with_distant: bool) -> np.ndarray:
+    places = dots.paths[row]
+    index = np.arange(len(places))
+    own, off = index < dots.own_count, _off_plane(grid, places)
+    columns = [_on_plane(grid, places), np.where(own, index, -1), off, dots.lost[row]]
+    return np.column_stack(columns)[~off | (own & with_distant)]
+
+
+def _marks(motion: Motion, frame: int, grid: Grid) -> np.ndarray:
+    places = drawn_points(motion, frame)
+    return np.column_stack([_on_plane(grid, places), _off_plane(grid, places)])

@@ -1,58 +1,101 @@
-"""Curves over the frames."""
+"""Curves over the frames, laid out for SVG."""
 
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..anatomy.segments import LEVELS, SECTORS
-from ..mechanics.measurements import GLOBAL_NAMES, Measurements
-from .style import INK
+from ..mechanics.measurements import Measurements
+from .style import number
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+HUES = ("#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9")  # apart for the colour-blind too
+LEFT_PX, RIGHT_PX, TOP_PX, BOTTOM_PX = 48, 286, 48, 196
+"""The axes within a figure of 300 × 244 px."""
 
-_HUES = ("#0072b2", "#009e73", "#d55e00", "#cc79a7", "#e69f00", "#56b4e9")  # apart for the colour-blind too
-_LEVEL_HUES = dict(zip(LEVELS, _HUES, strict=False))
-
-
-def strain_plot(measured: Measurements, component: str) -> "Figure":
-    """The global curve over those of the segments or, where they have no names, of the levels."""
-    figure, axes = _time_axes(measured, "%")
-    regions: dict[int | str, str] = {level: level for level in LEVELS}
-    if measured.named:
-        regions = {number: LEVELS[min(sector.level, 2)] for number, sector in enumerate(SECTORS, 1)}
-    for region, level in regions.items():
-        _draw(axes, measured, measured.strain(component, region), level, _LEVEL_HUES[level], 0.9)
-    _draw(axes, measured, measured.strain(component), "global", INK, 2.4)
-    return _with_legend(figure)
+_MOST_INTERVALS = 6
+_ROOM = 0.04  # of the values' range, above and below them
+_LEAST_ROOM = 0.05  # in the values' unit, so that a flat curve's rounding errors do not fill the plot
 
 
-def lines_plot(measured: Measurements, curves: dict[str, np.ndarray], unit: str, main: str = "") -> "Figure":
-    """Named curves, of which `main` stands out."""
-    figure, axes = _time_axes(measured, unit)
-    for index, (name, curve) in enumerate(curves.items()):
-        hue, width = (INK, 2.4) if name == main else (_HUES[index % len(_HUES)], 1.4)
-        _draw(axes, measured, curve, name, hue, width)
-    return _with_legend(figure) if 1 < len(curves) <= len(_HUES) else figure
+@dataclass(frozen=True, eq=False)
+class Curve:
+    name: str
+    values: np.ndarray
+    hue: str
+    width_px: float = 1.4
+    legend: str = ""
+    item: str = ""
+    """The segment, level, point or pair that it belongs to, as the page's links know it."""
+    held: np.ndarray | None = None
+    """By frame, whether it can be trusted; by default everywhere."""
 
 
-def wall_plots(measured: Measurements) -> dict[str, "Figure"]:
-    """By title, a plot of each thing that was measured."""
-    shown = [name for name in GLOBAL_NAMES if name not in measured.missing]
-    plots = {f"{name.capitalize()} strain": strain_plot(measured, name) for name in shown}
-    if shown and measured.motion.times_ms is not None:
-        rates = {name: measured.strain_rate(name) for name in shown if name != "area"}
-        plots["Global strain rate"] = lines_plot(measured, rates, "1/s")
-    if measured.rotation_deg:
-        twist = {} if measured.twist_deg is None else {"twist": measured.twist_deg}
-        plots["Rotation, anticlockwise from the apex"] = lines_plot(
-            measured, measured.rotation_deg | twist, "degrees", "twist"
-        )
-    for name, size, unit in (("volume", measured.volume_ml, "ml"), ("area", measured.cavity_area_cm2, "cm²")):
-        if size is not None:
-            plots[f"Cavity {name}"] = lines_plot(measured, {name: size}, unit, name)
-    return plots
+class Line(NamedTuple):
+    curve: Curve
+    held_path: str
+    lost_path: str
+
+
+class Tick(NamedTuple):
+    place_px: float
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    subtitle: str
+    x_label: str
+    y_label: str
+    x_ticks: list[Tick]
+    y_ticks: list[Tick]
+    instants: list[Tick]
+    beat_px: list[float]
+    """Where the measured one of several beats starts and ends; otherwise empty."""
+    lines: list[Line]
+
+    @property
+    def legend(self) -> dict[str, str]:
+        """Hues by name."""
+        return {line.curve.legend: line.curve.hue for line in self.lines if line.curve.legend}
+
+
+def plot(
+    measured: Measurements, title: str, y_label: str, curves: Sequence[Curve], subtitle: str = ""
+) -> Plot:
+    """Of those `curves` that have any value. Frames without one are gaps."""
+    motion, phases = measured.motion, measured.phases
+    curves = [curve for curve in curves if np.isfinite(curve.values).any()]
+    values = np.concatenate([curve.values[np.isfinite(curve.values)] for curve in curves] or [[0.0]])
+    room = max(_ROOM * np.ptp(values), _LEAST_ROOM)
+    low, high = values.min() - room, values.max() + room
+    levels = _round_values(low, high)
+    times, xs = _times(measured), frame_places_px(measured)
+
+    def y_px(values: Sequence[float] | np.ndarray) -> np.ndarray:
+        return BOTTOM_PX + (np.asarray(values) - low) / (high - low) * (TOP_PX - BOTTOM_PX)
+
+    marks = _round_values(times[0], times[-1], least_step=1)
+    instants = {"ED": phases.end_diastole if measured.shape else None, "ES": phases.end_systole}
+    return Plot(
+        title,
+        subtitle,
+        "Frame" if motion.times_ms is None else "Time, ms",
+        y_label,
+        list(map(Tick, np.interp(list(marks), times, xs).round(1).tolist(), marks.values())),
+        list(map(Tick, y_px(list(levels)).round(1).tolist(), levels.values())),
+        [Tick(xs[motion.row(frame)], text) for text, frame in instants.items() if frame is not None],
+        [] if phases.beat is None else [xs[row] for row in phases.cycle[[0, -1]]],
+        [_line(curve, xs, y_px(curve.values)) for curve in curves],
+    )
+
+
+def frame_places_px(measured: Measurements) -> list[float]:
+    """Where each frame lies along every plot."""
+    times = _times(measured)
+    return np.interp(times, times[[0, -1]], [LEFT_PX, RIGHT_PX]).round(1).tolist()
 
 
 def _times(measured: Measurements) -> np.ndarray:
@@ -60,39 +103,32 @@ def _times(measured: Measurements) -> np.ndarray:
     return np.array(motion.frames) if motion.times_ms is None else motion.times_ms
 
 
-def _time_axes(measured: Measurements, unit: str) -> tuple["Figure", "Axes"]:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(3.7, 2.75))
-    axes = figure.add_axes((0.16, 0.24, 0.82, 0.69))
-    times, phases = _times(measured), measured.phases
-    axes.set_xlim(times[0], times[-1])
-    axes.set_xlabel("frame" if measured.motion.times_ms is None else "ms", size=8, color="0.4", labelpad=1)
-    axes.set_ylabel(unit, size=8, color="0.4")
-    axes.locator_params(nbins=5)
-    axes.tick_params(labelsize=8, length=0, labelcolor="0.4")
-    axes.spines[:].set_visible(False)
-    axes.grid(axis="y", color="0.9", lw=0.7)
-    if phases.beat is not None:
-        axes.axvspan(*times[phases.cycle[[0, -1]]], color="#eef3f8", lw=0)
-    for label, frame in (("ED", phases.end_diastole), ("ES", phases.end_systole)):
-        if frame is not None and (measured.shape or label == "ES"):
-            time = times[measured.motion.row(frame)]
-            axes.axvline(time, color="0.6", lw=0.8, ls=(0, (3, 3)), clip_on=False)
-            axes.text(
-                time, 1.01, label, transform=axes.get_xaxis_transform(), ha="center", size=8, color="0.4"
-            )
-    return figure, axes
+def _round_values(low: float, high: float, least_step: float = 0) -> dict[float, str]:
+    """Values with their texts within the range, in steps of 1, 2 or 5 times a power of ten."""
+    rough = max((high - low) / _MOST_INTERVALS, least_step)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    decimals = max(0, -math.floor(math.log10(step)))
+    counts = range(math.ceil(low / step), math.floor(high / step) + 1)
+    return {count * step: number(count * step, decimals) for count in counts}
 
 
-def _draw(axes: "Axes", measured: Measurements, curve: np.ndarray, name: str, hue: str, width: float) -> None:
-    if np.isfinite(curve).any():
-        axes.plot(_times(measured), curve, color=hue, lw=width, label=name, alpha=1 if width > 1 else 0.6)
+def _line(curve: Curve, xs: list[float], ys: np.ndarray) -> Line:
+    if curve.held is None:
+        return Line(curve, _path(xs, ys), "")
+    beside_lost = np.convolve(~curve.held, np.ones(3))[1:-1] > 0
+    return Line(
+        curve, _path(xs, np.where(curve.held, ys, np.nan)), _path(xs, np.where(beside_lost, ys, np.nan))
+    )
 
 
-def _with_legend(figure: "Figure") -> "Figure":
-    lines, names = figure.axes[0].get_legend_handles_labels()
-    entries = dict(zip(names, lines, strict=True))
-    layout = {"ncols": len(entries), "handlelength": 1, "handletextpad": 0.5, "columnspacing": 1}
-    figure.legend(entries.values(), entries, loc="lower center", fontsize=8, frameon=False, **layout)
-    return figure
+def _path(xs: list[float], ys: np.ndarray) -> str:
+    steps = []
+    joined = False
+    for x, y in zip(xs, ys.tolist(), strict=True):
+        known = not math.isnan(y)
+        if known:
+            # With h0, a value between two gaps still shows, as a dot.
+            steps.append(f"L{x} {y:.1f}" if joined else f"M{x} {y:.1f}h0")
+        joined = known
+    return "".join(steps)

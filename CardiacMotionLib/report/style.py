@@ -1,32 +1,67 @@
 """How values are named and coloured, wherever they are shown."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..mechanics.measurements import Measurements
+from ..mechanics.measurements import GLOBAL_NAMES, Measurements
 
 GREY = "#c3c8ce"
 INK = "#1d2733"
 LAYER_NAMES = {"endo": "endocardium", "mid": "mid-wall", "epi": "epicardium"}
 MEASURE_NAMES = {"lagrangian": "Lagrangian", "green-lagrange": "Green-Lagrange"}
+VERDICT_MEANINGS = {
+    "good": "No check raised a doubt.",
+    "doubtful": "Settle these doubts before you use the values.",
+    "failed": "Do not use these values.",
+}
 
 LIMITS_PCT = {"longitudinal": 30, "circumferential": 30, "radial": 80, "area": 50}
 """Each component's colours run from minus to plus this."""
 
+_DASH = "–"
+_RED_TO_BLUE = ("#b3202c", "#ec9373", "#f6f6f6", "#82b9d9", "#2166a8")
+
 
 def colours(component: str, strain_pct: Any) -> np.ndarray:
     """RGBA from 0 to 1: red for contraction, blue for the opposite, and grey for NaN."""
-    from matplotlib import colormaps
+    stops = _RED_TO_BLUE[::-1] if component == "radial" else _RED_TO_BLUE
+    return blend(stops, 0.5 + 0.5 * np.asarray(strain_pct) / LIMITS_PCT[component])
 
-    scale = colormaps["RdBu_r" if component == "radial" else "RdBu"].with_extremes(bad=GREY)
-    # Its ends are too dark to show on an image.
-    return scale(0.5 + 0.42 * np.clip(np.asarray(strain_pct) / LIMITS_PCT[component], -1, 1))
+
+def blend(stops: Sequence[str], shares: np.ndarray) -> np.ndarray:
+    """RGBA at `shares`, from 0 to 1, of the way through evenly spaced colours; grey for NaN."""
+    channels = np.array([_rgba(stop) for stop in stops]).T
+    places = np.linspace(0, 1, len(stops))
+    blended = np.stack([np.interp(shares, places, channel) for channel in channels], axis=-1)
+    return np.where(np.isnan(shares)[..., None], _rgba(GREY), blended)
+
+
+def _rgba(code: str) -> np.ndarray:
+    return np.array([*bytes.fromhex(code[1:]), 255]) / 255
+
+
+def colour_code(rgba: np.ndarray) -> str:
+    """As #rrggbb."""
+    return "#" + bytes(round(255 * channel) for channel in rgba[:3].tolist()).hex()
+
+
+def ink_on(rgba: np.ndarray) -> str:
+    """The colour of text that can be read on this fill."""
+    luma = rgba[:3] @ (0.3, 0.59, 0.11)
+    return "white" if luma < 0.55 else INK
 
 
 def number(value: float | None, decimals: int = 1) -> str:
     """A dash for what was not measured."""
-    return "–" if value is None or np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")
+    return _DASH if value is None or np.isnan(value) else f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def with_uncertainty(value: float | None, half_width: float | None, decimals: int = 1) -> str:
+    """The value, and half the width of its interval if both are known."""
+    shown, spread = number(value, decimals), number(half_width, decimals)
+    return shown if _DASH in (shown, spread) else f"{shown} ± {spread}"
 
 
 class Headline(NamedTuple):
@@ -47,6 +82,8 @@ _HEADLINES = (
     ("End-diastolic volume", "edv_ml", "ml", "volume"),
     ("End-systolic volume", "esv_ml", "ml", "volume"),
 )
+HEADLINE_KEYS = tuple(key for _, key, _, _ in _HEADLINES)
+"""The summary's keys, in the order of `headlines`."""
 
 
 def headlines(summary: dict[str, Any]) -> list[Headline]:
@@ -57,6 +94,27 @@ def headlines(summary: dict[str, Any]) -> list[Headline]:
         )
         for label, key, unit, topic in _HEADLINES
     ]
+
+
+def support(summary: dict[str, Any], key: str) -> str:
+    """How many segments the headline value of that key rests on."""
+    drawn = summary["drawn_segments"]
+    for component, name in GLOBAL_NAMES.items():
+        if key == f"{name}_pct":
+            return f"from {summary['strain'][component]['segments_used']} of {drawn} segments"
+    return f"{summary['reliable_segments']} of {drawn} segments reliable"
+
+
+def measured_components(summary: dict[str, Any]) -> list[str]:
+    """Those that have a global value. A figure does not show what the summary withholds."""
+    return [component for component, name in GLOBAL_NAMES.items() if summary[f"{name}_pct"] is not None]
+
+
+def strain_definition(measured: Measurements, component: str) -> str:
+    """The measure and the layer."""
+    options = measured.options
+    layer = "whole wall" if component == "radial" else LAYER_NAMES[options.layer]
+    return f"{MEASURE_NAMES[options.measure]}, {layer}"
 
 
 def remarks(summary: dict[str, Any]) -> list[str]:

@@ -25,6 +25,7 @@ def segment_table(measured: Measurements) -> Table:
         *("segment", "name", *(f"{name}_pct" for name in COMPONENTS), "reliable", "reason"),
         *("layer", "measure", "frame", *_QUALITY),
         *(f"{name}_{peak}" for name in COMPONENTS for peak in _PEAKS + _RATES),
+        *(f"{name}_uncertainty_pct" for name in COMPONENTS),
     ]
     rows = []
     for segment in measured.segments:
@@ -33,6 +34,7 @@ def segment_table(measured: Measurements) -> Table:
         verdict = (int(segment.reliable), segment.doubt)
         details = [getattr(segment, name) for name in _QUALITY]
         details += [getattr(each, name) for each in peaks for name in _PEAKS + _RATES]
+        details += [measured.segment_uncertainty(name, segment.number) for name in COMPONENTS]
         rows.append((segment.number, segment.name, *values, *verdict, *context, *_rounded(details)))
     return columns, rows
 

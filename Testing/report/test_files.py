@@ -8,8 +8,9 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersCore import vtkMassProperties
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
-from CardiacMotionLib import InputError, measure
+from CardiacMotionLib import InputError, Measurements, measure
 from CardiacMotionLib.report import read_options
+from CardiacMotionLib.report.tables import segment_table
 
 
 def rows(path):
@@ -31,6 +32,15 @@ def test_the_tables_agree_with_the_summary(folder):
     sizes = {row["frame"]: row for row in rows(folder / "ventricle.csv")}
     assert float(sizes[frame]["volume_ml"]) == summary["esv_ml"]
     assert float(sizes[frame]["twist_deg"]) == summary["twist_deg"]
+
+
+def test_each_segment_has_its_uncertainty(folder, scarred, monkeypatch):
+    assert rows(folder / "segments.csv")[4]["radial_uncertainty_pct"] == ""
+    monkeypatch.setattr(
+        Measurements, "segment_uncertainty", lambda _, component, number: len(component) + number
+    )
+    columns, table = segment_table(scarred[1])
+    assert table[8][columns.index("radial_uncertainty_pct")] == 6 + 9
 
 
 def test_a_segment_that_is_left_out_is_empty(folder):
