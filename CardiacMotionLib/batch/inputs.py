@@ -1,6 +1,7 @@
 """A study's input files: whether they have changed, and keeping their names out of results."""
 
 import hashlib
+import os
 import re
 from contextlib import suppress
 from itertools import islice
@@ -39,15 +40,28 @@ class Inputs:
         return digest.hexdigest()
 
     def without_names(self, message: str) -> str:
-        """`message` with each input's path, which may name the patient, replaced by its column."""
-        roles: dict[str, str] = {}
-        for role, path in self._given:
-            for file in [path, *self._files(path)]:
-                roles |= {str(each): f"<{role}>" for each in (file, file.parent) if each != path.parent}
-        for name in sorted(roles, key=len, reverse=True):
-            message = message.replace(name, roles[name])
+        """`message` with each input's path, which may name the patient, replaced by its place in the row."""
+        words: dict[str, str] = {}
+        for index, (column, path) in enumerate(self._given):
+            place = self._place(index, column)
+            for file in self._files(path):
+                words[str(file)] = f"a file that belongs to {place}"
+                if file.parent != path.parent:
+                    words[str(file.parent)] = f"a folder within {place}"
+            words[str(path)] = place
+        for name in sorted(words, key=len, reverse=True):
+            message = message.replace(name, words[name])
+        message = re.sub(r"(^|\. )(a file|a folder|the file|the folder|file|folder)\b", _capitalised, message)
         # Libraries' own words, which stand in brackets, may spell a path otherwise.
         return re.sub(r"(?s) \(.*[/\\].*\)", "", message)
+
+    def _place(self, index: int, column: str) -> str:
+        columns = [each for each, _ in self._given]
+        ordinal, count = columns[: index + 1].count(column), columns.count(column)
+        path = self._given[index][1]
+        kind = "folder" if os.path.isdir(path) else "file"  # noqa: PTH112 (Path.is_dir can raise)
+        which = f"the {kind}" if count == 1 else f"{kind} {ordinal} of {count}"
+        return f"{which} in the column {column}"
 
     def _files(self, path: Path) -> list[Path]:
         with suppress(OSError, ValueError):  # the readers word such faults
@@ -57,3 +71,7 @@ class Inputs:
             if path.suffix.lower() in (".nhdr", ".mhd"):
                 return [path, *(path.parent / name for name in _VOXEL_FILE.findall(path.read_text("utf-8")))]
         return [path]
+
+
+def _capitalised(found: re.Match[str]) -> str:
+    return found[1] + found[2].capitalize()

@@ -1,18 +1,20 @@
-"""The cohort's table and index page."""
+"""The cohort's table, and the writing of it and the index."""
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from importlib import resources
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from ..io.results import replace_files
 from ..io.results.description import read_description, reading
 from ..io.tables import write_table
+from ..model.errors import respell
+from ..report.style import VERDICT_MEANINGS, headlines
+from ..report.thumbnail import THUMBNAIL
+from .index import render_index
 from .manifest import Entry
 
 TABLE, INDEX = "cohort.csv", "index.html"
@@ -21,12 +23,24 @@ _FROM_SUMMARY = (
     *("edv_ml", "esv_ml", "ef_pct", "end_diastolic_frame", "end_systolic_frame", "layer", "measure"),
     *("reliable_segments", "failed_segments"),
 )
-_COLUMNS = ("study", "method", "status", *_FROM_SUMMARY, "match", "lost_share", "doubts", "warnings", "error")
-_DOUBTFUL_LOST_SHARE = 0.2
+_COLUMNS = (
+    *("study", "method", "status", "verdict", *_FROM_SUMMARY),
+    *("match", "lost_share", "doubts", "warnings", "error", "not_measured"),
+)
+_FOR_INDEX = ("drawn_segments", "thumbnail")
+
+
+def with_columns(text: str) -> str:
+    """The library's message, with its options spelt as a manifest's columns, in quotes."""
+
+    def spell(keyword: str) -> str:
+        return "--overwrite" if keyword == "overwrite" else f'"{keyword.removesuffix("_ms")}"'
+
+    return respell(text, spell)
 
 
 def study_values(folder: Path) -> dict[str, Any]:
-    """A measured result folder's cells of the table."""
+    """A measured result folder's cells of the table and the index."""
     with reading(folder):
         run = read_description(folder)
         summary = json.loads((folder / "summary.json").read_bytes())
@@ -39,42 +53,32 @@ def study_values(folder: Path) -> dict[str, Any]:
             values[name] = round(float(np.mean(known)), 3) if known else None
         if not summary["shape"]:
             values |= dict.fromkeys(("layer", "reliable_segments", "failed_segments"))
-        doubts = []
-        if run["mask"] and not summary["shape"]:
-            doubts.append("The mask is not a ventricle's wall.")
-        if failed := summary["failed_segments"]:
-            doubts.append(f"Tracking failed in {failed} segment{'s' * (failed > 1)}.")
-        if (lost := values["lost_share"] or 0) > _DOUBTFUL_LOST_SHARE:
-            doubts.append(f"{lost:.0%} of the tissue was lost.")
-        return values | {
-            "doubts": " ".join(doubts),
-            "warnings": " ".join([*run["warnings"], *summary["notes"]]),
+        texts = {
+            "doubts": summary["doubts"],
+            "warnings": [*run["warnings"], *summary["notes"]],
+            "not_measured": [line.reason for line in headlines(summary) if line.reason],
         }
+        return values | {
+            "verdict": summary["verdict"],
+            "drawn_segments": summary["drawn_segments"],
+            "thumbnail": THUMBNAIL if (folder / THUMBNAIL).is_file() else None,
+            **{column: with_columns(" ".join(dict.fromkeys(lines))) for column, lines in texts.items()},
+        }
+
+
+def verdict_counts(studies: Iterable[dict[str, Any]]) -> str:
+    """In words, of all studies."""
+    counts = Counter(values.get("verdict") for values in studies)
+    parts = [f"{counts[verdict]} {verdict}" for verdict in VERDICT_MEANINGS]
+    return f"{', '.join(parts)} and {counts[None]} without a result, of {counts.total()}"
 
 
 def write_overview(output: Path, entries: Sequence[Entry], values: Mapping[str, dict[str, Any]]) -> None:
     """From the cells of each study that was run, by name. The table keeps the manifest's order."""
-    blank = dict.fromkeys(_COLUMNS) | {"status": "not run"}
+    blank = dict.fromkeys(_COLUMNS + _FOR_INDEX) | {"status": "not run"}
     rows = [
         blank | {"study": each.name, "method": each.method} | values.get(each.name, {}) for each in entries
     ]
     with replace_files(output, "cohort") as draft:
-        write_table(draft / TABLE, _COLUMNS, (row.values() for row in rows))
-        (draft / INDEX).write_text(_page(rows), encoding="utf-8")
-
-
-def _page(rows: list[dict[str, Any]]) -> str:
-    from jinja2 import StrictUndefined, Template
-
-    def trust(row: dict[str, Any]) -> tuple[object, ...]:
-        return row["status"] == "done", not row["doubts"], -(row["failed_segments"] or 0)
-
-    text = (resources.files(__package__) / "index.html").read_text(encoding="utf-8")
-    return Template(
-        text, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    ).render(
-        rows=sorted(rows, key=trust),
-        counts=Counter("doubtful" if row["doubts"] else row["status"] for row in rows),
-        table=TABLE,
-        version=__version__,
-    )
+        write_table(draft / TABLE, _COLUMNS, ([row[column] for column in _COLUMNS] for row in rows))
+        (draft / INDEX).write_text(render_index(rows, TABLE), encoding="utf-8")

@@ -12,13 +12,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from .. import __version__
 from ..io.points import read_points
 from ..io.results import is_whole, replace_folder
 from ..model.errors import InputError
 from ..report import measure_folder
 from .inputs import Inputs
 from .manifest import Entry
-from .overview import study_values
+from .overview import study_values, with_columns
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -34,6 +35,10 @@ ONE_THREAD = dict.fromkeys(
 """The environment of a worker. Studies run side by side, so each keeps to one core."""
 
 _RECORD = "batch.json"
+_NOT_SHARED = (
+    "Its worker wrote a result that cannot be seen from here. Choose an output folder that the workers"
+    " and this command reach under the same path."
+)
 # HDF5 and Matplotlib are not safe in threads, and a cluster's workers may have several.
 _ONE_STUDY_A_PROCESS = threading.Lock()
 
@@ -45,10 +50,14 @@ class Outcome:
     skipped: bool = False
     error: str = ""
     """The cause of a failure in full, for the terminal only: it may name the patient's files."""
+    record: dict[str, Any] | None = None
+    """What the worker left in the study's folder to say that it is finished."""
+    release: str = ""
+    """Of CardiacMotion, where the outcome was made."""
 
     @classmethod
     def failure(cls, error: str, for_table: str) -> "Outcome":
-        return cls({"status": "failed", "error": for_table}, error=error)
+        return cls({"status": "failed", "error": for_table}, error=error, release=__version__)
 
 
 @dataclass(frozen=True)
@@ -59,9 +68,13 @@ class Batch:
     overwrite: bool = False
     token: str = field(default_factory=secrets.token_hex)
     """Marks this run's results: when a worker dies, Dask may ask again for a study that it had finished."""
+    release: str = field(default_factory=lambda: __version__)
+    """Of the command that started the run."""
 
     def process(self, entry: Entry) -> Outcome:
         """Bring the study's folder up to date. Whatever goes wrong fails this study alone."""
+        if self.release != __version__:
+            return self._other_release()
         os.environ.update(ONE_THREAD)  # a cluster that we did not start may not have it
         folder, inputs = self.output / entry.name, Inputs(entry, self.output)
         with _ONE_STUDY_A_PROCESS, threadpool_limits(1):
@@ -73,13 +86,26 @@ class Batch:
                 )
                 if not (from_this_run or skipped):
                     self._write(entry, folder, fingerprint)
-                return Outcome(study_values(folder), skipped)
+                return Outcome(study_values(folder), skipped, record=_record(folder), release=__version__)
             except Exception as error:
                 message = str(error) if isinstance(error, InputError) else f"Unexpected {error!r}"
+                message = with_columns(message)
                 cause = inputs.without_names(message.replace(str(folder), entry.name))
                 return Outcome.failure(message, " ".join(cause.split()))
             finally:
-                gc.collect()  # figures hold their arrays in cycles, which would pile up over many studies
+                gc.collect()  # arrays that are held in cycles would pile up over many studies
+
+    def confirmed(self, entry: Entry, outcome: Outcome) -> Outcome:
+        """For the command: `outcome`, unless it is of another release, or its folder is not here."""
+        if outcome.release != self.release:
+            return self._other_release()
+        if not outcome.error and _record(self.output / entry.name) != outcome.record:
+            return Outcome.failure(_NOT_SHARED, _NOT_SHARED)
+        return outcome
+
+    def _other_release(self) -> Outcome:
+        cause = f"Its worker runs another release of CardiacMotion. Install {self.release} on every worker."
+        return Outcome.failure(cause, cause)
 
     def _write(self, entry: Entry, folder: Path, fingerprint: str) -> None:
         landmarks = entry.landmarks and read_points(entry.landmarks)
@@ -87,13 +113,16 @@ class Batch:
         ours = (folder / _RECORD).exists() or not folder.exists()
         with replace_folder(folder, overwrite=self.overwrite or ours) as draft:
             entry.study.run(draft)
-            measure_folder(draft, landmarks=landmarks, **entry.measuring)
+            measure_folder(draft, name=entry.name, in_cohort=True, landmarks=landmarks, **entry.measuring)
             record = {"format_version": 1, "fingerprint": fingerprint, "run": self.token}
             (draft / _RECORD).write_text(json.dumps(record), encoding="utf-8")
 
 
 def _finished_record(folder: Path) -> dict[str, Any]:
-    with suppress(FileNotFoundError, ValueError):
-        if is_whole(folder):
-            return json.loads((folder / _RECORD).read_bytes())
+    return _record(folder) if is_whole(folder) else {}
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError):
+        return json.loads((folder / _RECORD).read_bytes())
     return {}

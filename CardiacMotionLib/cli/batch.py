@@ -44,7 +44,7 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
 
     from ..batch.cluster import default_jobs, existing_cluster, local_cluster, run_studies
     from ..batch.manifest import read_manifest
-    from ..batch.overview import INDEX, TABLE, write_overview
+    from ..batch.overview import INDEX, TABLE, verdict_counts, write_overview
     from ..batch.worker import Batch
     from ..io.results import check_files
 
@@ -54,13 +54,14 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
     check_files(output, [TABLE, INDEX])
     values: dict[str, dict[str, Any]] = {}
     failed = skipped = 0
+    run = Batch(output.absolute(), overwrite)
     workers = min(jobs or default_jobs(), len(entries))
     with existing_cluster(scheduler) if scheduler else local_cluster(workers) as client:
         if not client.nthreads():
             warn("The cluster has no workers yet. The studies wait for them.")
         try:
-            outcomes = run_studies(client, Batch(output.absolute(), overwrite), entries)
-            for entry, outcome in tqdm(outcomes, total=len(entries), unit="study"):
+            for entry, reported in tqdm(run_studies(client, run, entries), total=len(entries), unit="study"):
+                outcome = run.confirmed(entry, reported)
                 values[entry.name] = outcome.values
                 skipped += outcome.skipped
                 if outcome.error:
@@ -69,5 +70,6 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
         finally:
             write_overview(output, entries, values)
     click.echo(f"{len(entries) - failed - skipped} done, {skipped} unchanged, {failed} failed.")
+    click.echo(f"Verdicts: {verdict_counts(values.values())}.")
     click.echo(f"Table: {output / TABLE}\nIndex: {output / INDEX}")
     sys.exit(1 if failed else 0)

@@ -55,4 +55,13 @@ def test_a_cause_of_failure_loses_its_paths(scans):
     message = (
         f"{series / 'Jane Doe 1.dcm'} and {series} miss {scans / 'wall.nhdr'} (no ne Doe/x.raw). Mend it."
     )
-    assert inputs(scans).without_names(message) == "<images> and <images> miss <mask>. Mend it."
+    assert inputs(scans).without_names(message) == (
+        "A file that belongs to the folder in the column images and a folder within the folder in the column"
+        " images miss the file in the column mask. Mend it."
+    )
+
+
+def test_a_missing_file_is_told_by_its_place_in_its_column(scans):
+    images = (scans / "dicom", scans / "Doe.dcm", scans / "Doe.dcm.gz")
+    cause = inputs(scans, images=images).without_names(f"{images[2]} does not exist.")
+    assert cause == "File 3 of 3 in the column images does not exist."

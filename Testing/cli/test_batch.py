@@ -17,6 +17,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from CardiacMotionLib import Mask, read_result, read_views, write_mask
+from CardiacMotionLib.batch import worker
+from CardiacMotionLib.batch.overview import with_columns
 from CardiacMotionLib.cli.examples import write_manifest
 
 
@@ -125,19 +127,35 @@ def test_a_cohort_has_the_numbers_of_single_runs_and_a_bad_study_fails_alone(
     ]
     for name in ("gls_pct", "gcs_pct", "twist_deg", "ef_pct", "reliable_segments"):
         assert float(rows["mri"][name]) == summary[name]
-    assert rows["lost"]["error"].startswith("<images> does not exist")
+    assert rows["lost"]["error"].startswith("The file in the column images does not exist")
     assert (
         rows["lost"]["gls_pct"] == rows["elsewhere"]["gls_pct"] == rows["elsewhere"]["failed_segments"] == ""
     )
-    assert "not a ventricle" in rows["elsewhere"]["doubts"]
+    elsewhere = json.loads((output / "elsewhere" / "summary.json").read_bytes())
+    assert [rows[name]["verdict"] for name in ("mri", "elsewhere", "lost")] == [
+        summary["verdict"],
+        elsewhere["verdict"],
+        "",
+    ]
+    assert elsewhere["verdict"] != "good"
+    assert rows["elsewhere"]["doubts"] == with_columns(" ".join(elsewhere["doubts"])) != ""
+    assert "Only points were tracked" in rows["'=echo #1 & co"]["not_measured"]
+    assert "and 1 without a result, of 4." in result.stdout
     assert not (output / "lost").exists()
     assert not [path for path in output.rglob("*.*") if "Müller".encode() in path.read_bytes()]
 
     page = (output / "index.html").read_text(encoding="utf-8")
-    assert page.index("<th>lost") < page.index(">elsewhere<") < page.index(">=echo #1 &amp; co<")
-    links = re.findall(r'href="(.*?)"', page)
-    assert len(links) == 4
+    assert page.index(">lost<") < page.index(">elsewhere<") < page.index(">=echo #1 &amp; co<")
+    links = re.findall(r'(?:href|src)="(.*?)"', page)
+    assert len(links) == 1 + 2 * 3
     assert all((output / unquote(link)).is_file() and "#" not in link for link in links)
+
+    # Measured again by hand, a study keeps its name and its way back.
+    run("strain", output / "mri")
+    report = (output / "mri" / "report.html").read_text(encoding="utf-8")
+    assert "<title>mri · " in report
+    assert 'href="../index.html"' in report
+    assert "index.html" not in (single / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_rerun_redoes_only_what_changed(run, client, cohort, output):
@@ -163,6 +181,31 @@ def test_a_rerun_redoes_only_what_changed(run, client, cohort, output):
     assert run(*command, "--overwrite").exit_code == 0
 
 
+def test_a_worker_of_another_release_fails_its_study(run, client, cohort, output, monkeypatch):
+    monkeypatch.setattr(worker, "__version__", "99.0")
+    result = run(*cohort({"a": {}}), "--scheduler", client.scheduler.address)
+    assert result.exit_code == 1
+    assert table(output)["a"]["status"] == "failed"
+    assert "Install 99.0 on every worker" in table(output)["a"]["error"]
+    assert not (output / "a").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a path that differs between processes")
+def test_a_worker_whose_output_cannot_be_seen_fails_its_study(run, client, cohort, output, monkeypatch):
+    own, theirs = output / "own", output / "theirs"
+    own.mkdir(parents=True)
+    theirs.mkdir()
+    command = cohort({"a": {}})[:2]
+    client.run(os.chdir, theirs)
+    monkeypatch.chdir(own)
+    result = run(*command, "--output", "/proc/self/cwd/cohort", "--scheduler", client.scheduler.address)
+    assert (theirs / "cohort" / "a" / "summary.json").exists()
+    assert result.exit_code == 1
+    row = table(own / "cohort")["a"]
+    assert (row["status"], row["verdict"]) == ("failed", "")
+    assert "cannot be seen from here" in row["error"]
+
+
 def test_killing_a_worker_loses_nothing(client, cohort, output):
     command = start(*cohort({f"s{n}": {} for n in range(8)}), "--scheduler", client.scheduler.address)
     wait_for(lambda: finished(output))
@@ -185,7 +228,7 @@ def test_killing_the_command_loses_nothing_and_its_own_cluster_stays_on_loopback
         children = command.children(recursive=True)
         sockets = [each for process in (command, *children) for each in process.net_connections()]
         workers = [child for child in children if "--multiprocessing-fork" in child.cmdline()]
-        threads = [worker.environ()["OMP_NUM_THREADS"] for worker in workers]
+        threads = [each.environ()["OMP_NUM_THREADS"] for each in workers]
     finally:
         command.kill()
         command.wait()
