@@ -12,7 +12,7 @@ from ..io.results import replace_files
 from ..io.results.description import read_description, reading
 from ..io.tables import write_table
 from ..model.errors import respell
-from ..report.style import VERDICT_MEANINGS, headlines
+from ..report.style import VERDICT_MEANINGS, brief_reason, headlines
 from ..report.thumbnail import THUMBNAIL
 from .index import render_index
 from .manifest import Entry
@@ -56,7 +56,9 @@ def study_values(folder: Path) -> dict[str, Any]:
         texts = {
             "doubts": summary["doubts"],
             "warnings": [*run["warnings"], *summary["notes"]],
-            "not_measured": [line.reason for line in headlines(summary) if line.reason],
+            "not_measured": [
+                brief_reason(summary, line.reason) for line in headlines(summary) if line.reason
+            ],
         }
         return values | {
             "verdict": summary["verdict"],

@@ -66,7 +66,7 @@ def strain(folder: Path, landmarks: Path | None, name: str | None, **options: An
 
 
 def _show(summary: dict[str, Any]) -> None:
-    from ..report.style import HEADLINE_KEYS, VERDICT_MEANINGS, headlines, remarks, support
+    from ..report.style import HEADLINE_KEYS, VERDICT_MEANINGS, brief_reason, headlines, remarks, support
 
     click.echo(f"Verdict: {summary['verdict']}. {VERDICT_MEANINGS[summary['verdict']]}")
     for doubt in summary["doubts"]:
@@ -78,7 +78,7 @@ def _show(summary: dict[str, Any]) -> None:
         )
         for key, (label, value, unit, reason) in zip(HEADLINE_KEYS, headlines(summary), strict=True):
             if value is None:
-                click.echo(f"  {label:30}{'-':>6}  {with_flags(reason)}")
+                click.echo(f"  {label:30}{'-':>6}  {with_flags(brief_reason(summary, reason))}")
                 continue
             half_width = summary["uncertainty"].get(key)
             interval = "" if half_width is None else f"+/- {half_width:.1f}"

@@ -96,6 +96,11 @@ def headlines(summary: dict[str, Any]) -> list[Headline]:
     ]
 
 
+def brief_reason(summary: dict[str, Any], reason: str) -> str:
+    """Why a value is empty, for a place that shows the doubts as well."""
+    return "Withheld; see the doubts." if reason in summary["doubts"] else reason
+
+
 def support(summary: dict[str, Any], key: str) -> str:
     """How many segments the headline value of that key rests on."""
     drawn = summary["drawn_segments"]

@@ -86,7 +86,7 @@ def test_a_cohort_has_the_numbers_of_single_runs_and_a_bad_study_fails_alone(
     )
     mri = {"method": "register", "images": "|".join(views), "mask": mask, "points": "", "landmarks": marks}
     studies = {
-        "mri": mri | {"stiffness": "2", "layer": "endo"},
+        "mri": mri | {"stiffness": "2", "layer": "endo", "end_systole": "4"},
         "=echo #1 & co": {},
         "lost": {"images": "Müller.dcm"},
         "elsewhere": {"mask": "blob.nrrd"},
@@ -113,7 +113,7 @@ def test_a_cohort_has_the_numbers_of_single_runs_and_a_bad_study_fails_alone(
         "--output",
         single,
     )
-    run("strain", single, "--landmarks", examples / marks, "--layer", "endo")
+    run("strain", single, "--landmarks", examples / marks, "--layer", "endo", "--end-systole", 4)
     for name in ("trajectories.csv", "summary.json", "segments.csv", "strain.csv"):
         assert (output / "mri" / name).read_bytes() == (single / name).read_bytes()
 

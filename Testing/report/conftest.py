@@ -20,7 +20,7 @@ MARGIN_PT = 25 / 25.4 * 72
 @pytest.fixture(scope="session")
 def scarred():
     """A phantom with a mid inferoseptal scar, and its measurements with segment 5 rejected."""
-    phantom = tagged_phantom(Heart(scar_deg=90), pixel_mm=2, slice_mm=10, frames=5, long_axis=1)
+    phantom = tagged_phantom(Heart(scar_deg=90), pixel_mm=2, slice_mm=10, frames=10, long_axis=1)
     labels = ("<script>alert(1)</script>", "=1+1", "$\\frac$", *phantom.points.labels[3:])
     motion = replace(phantom.exact_motion(8), points=Points(labels, phantom.points.positions))
     return phantom, measure(motion, landmarks=phantom.landmarks, rejected=[5])

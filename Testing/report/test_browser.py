@@ -127,12 +127,12 @@ def test_the_player_fits_the_screen_steps_and_jumps(visit, folder, screen):
     expect(page.locator("#tracking")).to_be_in_viewport(ratio=0.999)
     expect(page.locator("#planes .plane").first).to_have_text("Short axis 1")
     instant = page.locator("#instant")
-    page.wait_for_function("() => byId('frame').value === '4'")
+    page.wait_for_function("() => byId('frame').value === '7'")
     for button, text in [
         ("End-diastole", "Frame 0 .* end-diastole"),
-        ("Previous frame", "Frame 4 "),
-        ("End-systole", "Frame 2 .* end-systole"),
-        ("Next frame", "Frame 3 "),
+        ("Previous frame", "Frame 9 "),
+        ("End-systole", "Frame 4 .* end-systole"),
+        ("Next frame", "Frame 5 "),
     ]:
         page.get_by_role("button", name=button).click()
         expect(instant).to_have_text(re.compile(text))
@@ -180,7 +180,7 @@ def test_print_shows_end_systole_in_legible_type_and_cuts_nothing_off(visit, dou
     cells = page.locator("td, th").all_inner_texts()
     paper = printed(page)
     text = " ".join(paper.sheets)
-    assert re.search(r"Frame 2 · \d+ ms · end-systole", text)
+    assert re.search(r"Frame 4 · \d+ ms · end-systole", text)
     assert paper.smallest_pt >= 7
     assert paper.beyond == []
     assert all("s02" in sheet and "Verdict: doubtful" in sheet for sheet in paper.sheets)
@@ -207,7 +207,7 @@ def test_each_of_many_points_is_named_and_a_lost_one_looks_lost(visit, scarred, 
     row.hover()
     expect(plot.locator("text.copy")).to_have_text("mark 70")
     expect(plot).to_be_in_viewport(ratio=0.99)
-    expect(row).to_contain_text("2 of 5, lost in 3")
+    expect(row).to_contain_text("2 of 10, lost in 8")
     shift = np.linalg.norm(np.diff(phantom.truth(points.positions[70:71])[:2], axis=0))
     assert float(row.locator("td").first.inner_text()) == pytest.approx(shift, abs=0.15)
     expect(plot.locator('[data-item="point-70"] .lost')).to_have_count(1)

@@ -31,7 +31,7 @@ def test_the_player_goes_to_each_correction_and_shows_it_only_there(visit, scarr
     write_measurements(tmp_path, corrected, read_previews(folder))
     page = visit(tmp_path / "report.html")
     expect(page.locator("#planes .drawn")).to_have_count(0)
-    for frame in (3, 1):
+    for frame in (1, 3):
         page.get_by_role("button", name="Next drawn frame").click()
         expect(page.locator("#instant")).to_contain_text(f"Frame {frame} ")
         expect(page.locator("#instant")).to_contain_text("drawn by the user")

@@ -52,7 +52,7 @@ def test_a_segment_that_is_left_out_is_empty(folder):
 def test_pairs_are_true_distances_and_labels_stay_text(folder, scarred):
     phantom, _ = scarred
     pairs = rows(folder / "pairs.csv")
-    assert len(pairs) == 36 * 5
+    assert len(pairs) == 36 * 10
     paths = phantom.truth(phantom.points.positions)
     found = [
         float(row["distance_mm"]) for row in pairs if (row["label_a"], row["label_b"]) == ("'=1+1", "P9")
@@ -66,7 +66,7 @@ def test_the_meshes_are_closed_walls_that_keep_their_volume_and_show_the_scar(fo
     assert [float(each.get("timestep")) for each in listed] == list(phantom.views[0].times_ms)
     reader, mass = vtkXMLPolyDataReader(), vtkMassProperties()
     reader.ReadFromInputStringOn()
-    reader.SetInputString((folder / listed[2].get("file")).read_text())
+    reader.SetInputString((folder / listed[4].get("file")).read_text())
     mass.SetInputConnection(reader.GetOutputPort())
     mass.Update()
     mask = phantom.mask

@@ -69,7 +69,7 @@ def test_planes_are_named_by_the_walls_they_cross_and_one_that_misses_is_left_ou
 
 def test_a_long_beat_is_thinned_but_keeps_end_diastole_and_end_systole(scarred):
     phantom, measured = scarred
-    rows = np.arange(130) // 26
+    rows = np.arange(130) // 13
     evidence = measured.motion.evidence
     by_frame = {name: getattr(evidence.quality, name)[rows] for name in ("match", "error_mm", "lost")}
     motion = replace(
@@ -109,12 +109,12 @@ def test_the_outline_lies_on_the_true_wall_in_every_plane(page, folder, scarred)
     phantom, _ = scarred
     player = json.loads(re.search(r'"player" type="application/json">(.*?)</script>', page)[1])
     for plane, chosen in zip(player["planes"], choose_planes(scarred[1], read_previews(folder)), strict=True):
-        lines = np.frombuffer(b64decode(plane["lines"][2]), "<i2").reshape(-1, 10)
+        lines = np.frombuffer(b64decode(plane["lines"][4]), "<i2").reshape(-1, 10)
         index = np.column_stack([lines[:, :2] / player["subpixels"] - 0.5, np.zeros(len(lines))])
-        at_rest = phantom.heart.carry_back(chosen.images.grid.index_to_lps(index), phantom.phases[2])
+        at_rest = phantom.heart.carry_back(chosen.images.grid.index_to_lps(index), phantom.phases[4])
         around = phantom.heart.in_wall(at_rest + 1.5 * np.vstack([np.eye(3), -np.eye(3)])[:, None])
         assert np.mean(around.any(axis=0) & ~around.all(axis=0)) > 0.85
-    assert sum(bool(plane["lines"][2]) for plane in player["planes"]) >= 3
+    assert sum(bool(plane["lines"][4]) for plane in player["planes"]) >= 3
 
 
 def test_the_bullseye_has_anterior_on_top_and_the_septum_on_the_left(scarred):

@@ -19,7 +19,7 @@ def test_the_verdict_comes_first_and_each_value_has_its_uncertainty_and_support(
         "doubts": ["The wall was lost. Check `reference_frame`."],
         "uncertainty": {"gls_pct": 1.26},
         "ef_pct": None,
-        "not_measured": {"volume": "It was withheld."},
+        "not_measured": {"volume": "The wall was lost. Check `reference_frame`."},
     }
     monkeypatch.setattr(report, "measure_folder", lambda *_, **__: summary)
     printed = strain("result")
@@ -28,7 +28,7 @@ def test_the_verdict_comes_first_and_each_value_has_its_uncertainty_and_support(
         "  The wall was lost. Check --reference-frame.",
     ]
     assert re.search(rf"\(GLS\) +{summary['gls_pct']:.1f} % +\+/- 1.3 +from 16 of 17 segments", printed)
-    assert re.search("Ejection fraction +- +It was withheld", printed)
+    assert re.search("Ejection fraction +- +Withheld; see the doubts", printed)
 
 
 def test_the_name_reaches_the_report(scarred, tmp_path):
