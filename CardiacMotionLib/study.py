@@ -47,6 +47,7 @@ class Study:
             raise InputError("A label chooses part of a mask, but no mask is given.")
 
     def run(self, output: Path, *, overwrite: bool = False, progress: Progress = silent) -> "Motion":
+        from .anatomy.anatomy import anatomy_of
         from .io.points import read_points
         from .io.results import check_output, write_result
         from .io.views import read_views
@@ -54,6 +55,8 @@ class Study:
         check_output(output, overwrite=overwrite)
         progress(0.0, "Reading")
         mask = None if self.mask is None else self._read_mask(self.mask)
+        if mask is not None and not mask.by_frame:
+            anatomy_of(mask).begin()  # while the images are read
         points = None if self.points is None else read_points(self.points)
         mask_at = [(frame, self._read_mask(path)) for frame, path in self.mask_at]
         points_at = [(frame, read_points(path)) for frame, path in self.points_at]

@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from ..model.errors import InputError
-from .terminal import with_flags
+from ..model.errors import InputError, with_flags
 
 # Each command's module, in the order of a user's work.
 _HOMES = {

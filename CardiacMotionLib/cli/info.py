@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ..model.errors import with_flags
 from .options import PATH, reading_options
-from .terminal import with_flags
 
 
 @click.command()

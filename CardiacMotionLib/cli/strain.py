@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from ..model.errors import with_flags
 from .options import PATH
-from .terminal import warn, with_flags
+from .terminal import warn
 
 
 @click.command()
@@ -52,15 +53,19 @@ from .terminal import warn, with_flags
     metavar="TEXT",
     help="The study's name in the report. Use a code, not the patient's.  [default: the one given last]",
 )
+@click.option("--fresh", is_flag=True, help="Forget the landmarks, instants and rejections given earlier.")
 def strain(folder: Path, landmarks: Path | None, name: str | None, **options: Any) -> None:
     """Measure strain, twist and volumes, and write the report.
 
-    DIR is the result folder of `track` or `register`. Earlier measurements in it are replaced.
+    DIR is the result folder of `track` or `register`. Earlier measurements in it are replaced, but their
+    landmarks, instants and rejections are kept unless others are given.
     """
     from ..io.points import read_points
     from ..report import measure_folder
 
-    summary = measure_folder(folder, name=name, landmarks=landmarks and read_points(landmarks), **options)
+    options["landmarks"] = landmarks and read_points(landmarks)
+    given = {key: value for key, value in options.items() if value is not None and value != ()}
+    summary = measure_folder(folder, name=name, **given)
     _show(summary)
     click.echo(f"Report: {folder / 'report.html'}")
 

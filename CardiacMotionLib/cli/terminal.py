@@ -6,15 +6,10 @@ from contextlib import contextmanager
 
 import click
 
-from ..model.errors import respell
+from ..model.errors import with_flags
 from ..model.progress import Progress
 
 _CHECKED_SHARE = 0.1  # by then the input has been accepted, so that a refusal stands alone in a log
-
-
-def with_flags(text: str) -> str:
-    """The library's message, with its options spelt as on the command line."""
-    return respell(text, lambda keyword: "--" + keyword.removesuffix("_ms").replace("_", "-"))
 
 
 def warn(text: str) -> None:

@@ -10,6 +10,7 @@ _KEYWORDS = (
     "end_systole",
     "frame_time_ms",
     "frames",
+    "fresh",
     "la_label",
     "label",
     "landmarks",
@@ -36,3 +37,8 @@ def respell(text: str, spell: Callable[[str], str]) -> str:
     Other text in backticks, as a file's name may hold, stays as it is.
     """
     return _QUOTED_KEYWORD.sub(lambda found: spell(found[1]), text)
+
+
+def with_flags(text: str) -> str:
+    """With its options spelt as on the command line, which the report names too."""
+    return respell(text, lambda keyword: "--" + keyword.removesuffix("_ms").replace("_", "-"))

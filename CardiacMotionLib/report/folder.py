@@ -18,15 +18,19 @@ from .planes import choose_planes
 from .tables import TABLES
 from .thumbnail import write_thumbnail
 
+_KEPT = ("landmarks", "end_diastole", "end_systole", "beat", "rejected")
+
 
 def measure_folder(
-    folder: str | Path, *, name: str | None = None, in_cohort: bool | None = None, **options: Any
+    folder: str | Path, *, name: str | None = None, in_cohort: bool | None = None, fresh: bool = False, **options: Any
 ) -> dict[str, Any]:
     """Measure a result folder with the options of `measure`, write its files, and return the summary.
 
-    `name` and `in_cohort` are those of `write_measurements`.
+    `name` and `in_cohort` are those of `write_measurements`. Unless `fresh`, the landmarks, instants and
+    rejections that are not given stay as they last were.
     """
-    measured = measure(read_result(folder), **options)
+    motion, earlier = read_result(folder), {} if fresh else read_options(folder) or {}
+    measured = measure(motion, **{key: earlier[key] for key in _KEPT if key in earlier} | options)
     return write_measurements(folder, measured, name=name, in_cohort=in_cohort)
 
 
@@ -68,5 +72,5 @@ def read_options(folder: str | Path) -> dict[str, Any] | None:
         return None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(
-            f"{path} is damaged. Measure the folder again, with `cardiacmotion strain`."
+            f"{path} is damaged. Measure the folder again, with `fresh`."
         ) from error

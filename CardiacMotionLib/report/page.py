@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..mechanics.measurements import Measurements
-from ..model.errors import respell
+from ..model.errors import with_flags
 from . import plots, style
 from .discs import SIDES
 from .heading import Heading
@@ -56,13 +56,9 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         optimized=False,  # folding constants takes longer than it saves in one page
     )
-    environment.filters |= {"number": style.number, "with_flags": _with_flags, "css_text": _css_text}
+    environment.filters |= {"number": style.number, "with_flags": with_flags, "css_text": _css_text}
     environment.globals |= {"style": style, "axes": plots, "sides": SIDES}
     return environment
-
-
-def _with_flags(text: str) -> str:
-    return respell(text, lambda keyword: "--" + keyword.removesuffix("_ms").replace("_", "-"))
 
 
 def _css_text(text: str) -> str:

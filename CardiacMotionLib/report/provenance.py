@@ -67,6 +67,8 @@ def _findings(motion: Motion) -> list[str]:
     """Those that bear on reading the result. run.json has all."""
     found = motion.findings
     sentences = []
+    if terms := found.get("solve", {}).get("terms"):
+        sentences.append(f"The solve over all frames had the terms: {', '.join(terms)}.")
     if "speckles" in found:
         sentences.append(f"{found['speckles']} speckles were followed.")
     if found.get("grey_levels") in _GREY_LEVELS:

@@ -74,6 +74,8 @@ class Inputs:
         views = [view.during(frames) for view in views]
         usable = checks.usable_rows(views, places, frames, reference_frame, warnings)
         anatomy = None if mask is None else anatomy_of(mask)
+        if anatomy:
+            anatomy.begin()
         return cls(
             views, mask, anatomy, points, annotations, frames, reference_frame, places, usable, warnings
         )

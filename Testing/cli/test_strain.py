@@ -20,7 +20,7 @@ def test_measuring_again_replaces_only_its_own_files(run, refused, tracked, exam
     folder = tracked("--mask", examples / "echo-wall.nrrd")
     (folder / "wall").mkdir()
     (folder / "wall" / "notes.txt").write_text("mine")
-    printed = run("strain", folder).stdout
+    printed = run("strain", folder, "--end-diastole", 0, "--end-systole", 6).stdout
     first = summary(folder)
     assert f"{first['gls_pct']:.1f} %" in printed
     assert "one long-axis slice" in printed
@@ -34,6 +34,18 @@ def test_measuring_again_replaces_only_its_own_files(run, refused, tracked, exam
     assert "frames 0 to 6" in refused("strain", folder, "--end-systole", 9)
     assert "labelled apex" in refused("strain", folder, "--landmarks", examples / "echo-points.csv")
     assert summary(folder) == second
+
+
+def test_measuring_again_keeps_the_earlier_choices_unless_told_otherwise(run, examples, tmp_path):
+    views = sorted(examples.glob("tagged-?.seq.nrrd"))
+    run("register", *views, "--mask", examples / "tagged-wall.nrrd", "--output", tmp_path / "r")
+    landmarks = examples / "tagged-landmarks.csv"
+    run("strain", tmp_path / "r", "--landmarks", landmarks, "--end-systole", 3, "--reject", 2)
+    first = summary(tmp_path / "r")["options"]
+    run("strain", tmp_path / "r", "--end-diastole", 0)
+    assert summary(tmp_path / "r")["options"] == first | {"end_diastole": 0}
+    run("strain", tmp_path / "r", "--fresh")
+    assert summary(tmp_path / "r")["options"] == first | {"landmarks": None, "end_systole": None, "rejected": []}
 
 
 def test_fiducials_alone_give_the_point_measures_and_the_reason(run, tracked, examples):

@@ -19,6 +19,7 @@ from .drawings import read_annotations, read_labels, write_annotations, write_la
 from .itk_files import read_image, read_transforms, write_image, write_transforms
 from .previews import make_previews, read_previews, write_previews
 from .replacement import replace_folder
+from .surfaces import read_surfaces, write_surfaces
 from .trajectories import Trajectories
 
 
@@ -108,6 +109,7 @@ def _write_motion(folder: Path, motion: Motion, previews: Sequence[Cine]) -> Non
     write_previews(folder / "preview", previews)
     if motion.mask is not None:
         write_image(folder / "mask.nrrd", motion.mask.voxels.view(np.uint8), motion.mask.grid, compress=True)
+        write_surfaces(folder, motion.mask)
         if motion.mask.chambers():
             write_labels(folder / "chambers.nrrd", motion.mask)
     evidence = motion.evidence
@@ -121,7 +123,9 @@ def _write_motion(folder: Path, motion: Motion, previews: Sequence[Cine]) -> Non
 
 
 def _read_mask(folder: Path, has_chambers: bool) -> Mask:
-    return read_labels(folder / "chambers.nrrd") if has_chambers else Mask(*read_image(folder / "mask.nrrd"))
+    mask = read_labels(folder / "chambers.nrrd") if has_chambers else Mask(*read_image(folder / "mask.nrrd"))
+    read_surfaces(folder, mask)
+    return mask
 
 
 def _read_evidence(path: Path) -> Evidence:
