@@ -44,6 +44,8 @@ class Run:
         laSegment: Label = None,
         referenceFrame: int | None = None,
         frames: range | None = None,
+        acquisition: str | None = None,
+        trustMask: bool | None = None,
         settings: Settings | None = None,
         measuring: dict[str, Any] | None = None,
     ) -> None:
@@ -75,6 +77,7 @@ class Run:
         tracking = {"mask": wall, "points": points and pointsOf(points), "frames": frames}
         tracking["reference_frame"] = self.referenceFrame
         tracking |= {"mask_at": segments.masksAt(maskAt), "points_at": annotations.pointsAt(pointsAt)}
+        tracking |= {"acquisition": acquisition, "trust_mask": trustMask}
         self.task = Task(self._images.views, settings or kind(), tracking, measuring)
 
     def publish(self, outcome: Outcome) -> MotionResult:

@@ -68,6 +68,7 @@ class TrackingSettings(Settings):
         "What the images are, which decides what they can show. 'auto' tells from the images.",
         choices=("auto", "echo", "tagged", "cine"),
     )
+    trust_mask: bool = setting(False, "Go on with a mask that seems not to fit the images.")
     cycle: str = setting(
         "auto",
         "What the frames cover: one whole cycle or several beats, whose drift is then removed, or only part"

@@ -1,19 +1,26 @@
 """What the images are, and so what they can show."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from ..anatomy.anatomy import Anatomy
+from ..anatomy.repair import THICK_MM
 from ..model.cine import Cine
 from ..model.grid import Grid
+from ..model.mask import Mask
 from ..model.motion import AcquisitionKind
 from ..model.sampling import sample
-from .tags import has_tags
+from .tags import find_tags, usable_steps
 
 _CROSSING = 0.9  # the cosine under which two views see different directions
 _MOST_ANISOTROPY = 2.01  # slices further apart than this many pixels show no motion across them
+_CORE = 0.3  # of the wall's size: blood, even at end-systole or with the mask a centimetre off
+# Blood less wall, over their spread. Cine has over 1, and echo under -0.4 even through heavy clutter.
+_BRIGHT_BLOOD, _DARK_BLOOD = 0.6, -0.25
+# Spokes show motion across themselves alone: rotation, but nothing of how far the wall moves in.
+_UNSEEN_BY_RADIAL_TAGS = ("longitudinal", "circumferential", "radial", "area", "volume")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +29,25 @@ class Acquisition:
     directions: np.ndarray
     """[3, 3]: the projector onto those in which the images show motion."""
     tagged_views: tuple[bool, ...] = ()
+    appearances: tuple[str, ...] = ()
+    """The kind that each view looks like, whatever the user said."""
+    unobserved: tuple[str, ...] = ()
+    """The quantities that the tags' pattern cannot show."""
+    tagged_steps: range | None = None
+    """From the first to the last step whose tags can be followed; None where none were seen."""
 
     @property
     def sees_all(self) -> bool:
         return bool(np.trace(self.directions) > 2.5)
+
+    def findings(self, step_frames: tuple[int, ...]) -> dict[str, Any]:
+        """What limits the measurements, for `Motion.findings`."""
+        findings: dict[str, Any] = {}
+        if self.unobserved:
+            findings["unobserved"] = list(self.unobserved)
+        if self.tagged_steps and self.tagged_steps.stop < len(step_frames):
+            findings["tags_last_frame"] = step_frames[self.tagged_steps[-1]]
+        return findings
 
 
 def resolved_axes(grid: Grid) -> int:
@@ -38,24 +60,28 @@ def recognise(
 ) -> Acquisition:
     """From the frames `rows` of the views, unless the kind is `told`.
 
-    Tags show in the images. Without them, blood is brighter than the wall in cine MRI, and darker in echo.
-    Where there is no cavity to tell, the kind is the one `expected` of the method.
+    Tags show in the wall. Without them, several views or thick slices are cine MRI. Otherwise blood is brighter
+    than the wall in cine, and darker in echo; where that does not tell, the kind is the one `expected`.
     """
-    tagged = tuple(
-        anatomy is not None and told in ("auto", "tagged") and has_tags(view, rows, anatomy.drawn)
-        for view in views
-    )
-    if told != "auto":
-        kind = told
-    elif any(tagged):
-        kind = "tagged"
-    elif len(views) > 1:
-        kind = "cine"
+    mask = None if anatomy is None else anatomy.drawn
+    tags = [None if mask is None else find_tags(view, rows, mask) for view in views]
+    found = [each for each in tags if each]
+    if len(views) > 1 or views[0].thickness_mm >= THICK_MM:
+        untagged = "cine"
     else:
-        kind = _by_blood(views[0], rows[reference], anatomy) or expected
-    if kind == "tagged" and not any(tagged):
-        tagged = (True,) * len(views)
+        untagged = _by_blood(views[0], rows[reference], mask) or (expected if told == "auto" else told)
+    appearances = tuple("tagged" if each or (told == "tagged" and not found) else untagged for each in tags)
+    kind = told if told != "auto" else "tagged" if found else untagged
+    directions = _directions(views, kind)
+    if kind != "tagged":
+        return Acquisition(cast(AcquisitionKind, kind), directions, (False,) * len(views), appearances)
 
+    tagged = tuple(each == "tagged" for each in appearances)
+    unobserved = _UNSEEN_BY_RADIAL_TAGS if found and all(each.radial for each in found) else ()
+    return Acquisition("tagged", directions, tagged, appearances, unobserved, usable_steps(found, rows))
+
+
+def _directions(views: list[Cine], kind: str) -> np.ndarray:
     normal = views[0].grid.normal
     if kind == "echo":
         sees_all = not views[0].grid.is_plane
@@ -63,21 +89,20 @@ def recognise(
         sees_all = any(
             resolved_axes(view.grid) == 3 or abs(view.grid.normal @ normal) < _CROSSING for view in views
         )
-    directions = np.eye(3) if sees_all else np.eye(3) - np.outer(normal, normal)
-    return Acquisition(cast(AcquisitionKind, kind), directions, tagged)
+    return np.eye(3) if sees_all else np.eye(3) - np.outer(normal, normal)
 
 
-def _by_blood(view: Cine, row: int, anatomy: Anatomy | None) -> str | None:
-    if anatomy is None:
+def _by_blood(view: Cine, row: int, mask: Mask | None) -> str | None:
+    if mask is None:
         return None
-    wall = anatomy.drawn.probes[::10]
+    wall = mask.probes[:: 1 + len(mask.probes) // 2000]
     middle = wall.mean(axis=0)
-    blood = middle + 0.3 * (wall - middle)
-    if anatomy.drawn.contains(blood).mean() > 0.2:
+    blood = middle + _CORE * (wall - middle)
+    if mask.contains(blood).mean() > 0.2:
         return None
     part = view.cropped(view.grid.box_around(wall))
     image = part.voxels[row].astype(np.float32)
-    in_wall, in_blood = (sample(image, part.grid, each) for each in (wall, blood))
-    if np.nanpercentile(in_blood, 25) > np.nanpercentile(in_wall, 75):
-        return "cine"
-    return None
+    image[~np.isfinite(image)] = 0
+    in_wall, in_blood = (sample(image, part.grid, each).astype(float) for each in (wall, blood))
+    brightness = (np.median(in_blood) - np.median(in_wall)) / (np.hypot(in_blood.std(), in_wall.std()) or 1)
+    return "cine" if brightness > _BRIGHT_BLOOD else "echo" if brightness < _DARK_BLOOD else None

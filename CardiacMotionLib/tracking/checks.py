@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..anatomy.anatomy import Anatomy
 from ..model.cine import Cine
 from ..model.errors import InputError
 from ..model.grid import Grid
@@ -11,6 +12,8 @@ from ..model.points import Points
 _LPS_TO_RAS = np.array([-1.0, -1.0, 1.0])
 _FLIP_HINT = " It would fit with x and y negated, so LPS and RAS were probably mixed up when it was saved."
 _FINEST_MM, _NARROWEST_MM, _COARSEST_MM = 0.25, 45.0, 8.0
+# Outer sizes, with room to spare: a preterm newborn's ventricle is 15 mm wide, the most dilated 135 by 115.
+_SHORTEST_HEART_MM, _LONGEST_HEART_MM, _WIDEST_HEART_MM = 10.0, 160.0, 135.0
 
 
 def check_types(views: list[Cine], mask: Mask | None, points: Points | None) -> None:
@@ -39,19 +42,27 @@ def check_view(view: Cine) -> None:
         )
 
 
-def chosen_frames(
-    view: Cine, frames: range | None, reference: int | None, warnings: list[str]
-) -> tuple[range, int]:
+def check_size(anatomy: Anatomy, view: Cine) -> None:
+    """A ventricle of no possible size means that the files' spacing is wrong."""
+    offsets = anatomy.drawn.probes - anatomy.drawn.probes.mean(axis=0)
+    principal_axes = np.linalg.eigh(offsets.T @ offsets)[1]
+    _, width, length = np.sort(np.ptp(offsets @ principal_axes, axis=0))
+    possible = _SHORTEST_HEART_MM <= length <= _LONGEST_HEART_MM and width <= _WIDEST_HEART_MM
+    if not possible and anatomy.ventricle is not None:
+        raise InputError(
+            f"{anatomy.drawn.name} measures {length:.0f} by {width:.0f} mm, and no human ventricle is so"
+            f" {'small' if length < _SHORTEST_HEART_MM else 'large'}. {view.name} has pixels of"
+            f" {view.grid.spacing[0]:.3g} mm. If that is wrong, give their size in millimetres with `spacing`."
+        )
+
+
+def chosen_frames(view: Cine, frames: range | None, reference: int | None) -> tuple[range, int]:
     count = view.frame_count
     frames = range(count) if frames is None else frames
     if frames.step != 1 or len(frames) < 2 or frames.start < 0 or frames.stop > count:
         raise InputError(
             f"The frames {frames.start}:{frames.stop} do not fit {view.name}, which has the frames 0:{count}."
             " Choose at least two consecutive ones; the second number is the first frame left out."
-        )
-    if reference is None and frames.start:
-        warnings.append(
-            f"The mask and points are taken to be drawn on frame {frames.start}, the first tracked."
         )
     reference = frames.start if reference is None else reference
     if reference not in frames:

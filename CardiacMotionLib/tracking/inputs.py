@@ -36,6 +36,8 @@ class Inputs:
     """The mask's probes, and the points."""
     usable: np.ndarray
     warnings: list[str]
+    reference_is_assumed: bool = False
+    """Whether nothing that the user gave says which frame was drawn on."""
 
     @classmethod
     def checked(
@@ -69,15 +71,27 @@ class Inputs:
             )
             annotations = others + annotations
             places = np.concatenate([places, mask.probes])
-        frames, reference_frame = checks.chosen_frames(views[0], frames, reference_frame, warnings)
+        assumed = reference_frame is None
+        frames, reference_frame = checks.chosen_frames(views[0], frames, reference_frame)
         annotations = checked_annotations(annotations, mask, points, frames, reference_frame)
         views = [view.during(frames) for view in views]
         usable = checks.usable_rows(views, places, frames, reference_frame, warnings)
         anatomy = None if mask is None else anatomy_of(mask)
-        if anatomy:
+        if anatomy is not None:
+            checks.check_size(anatomy, views[0])
             anatomy.begin()
         return cls(
-            views, mask, anatomy, points, annotations, frames, reference_frame, places, usable, warnings
+            views,
+            mask,
+            anatomy,
+            points,
+            annotations,
+            frames,
+            reference_frame,
+            places,
+            usable,
+            warnings,
+            assumed,
         )
 
     @property

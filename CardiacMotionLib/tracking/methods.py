@@ -1,6 +1,7 @@
 """The two methods as users call them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..model.annotations import Annotations, MasksAt, PointsAt
 from ..model.cine import Cine
@@ -28,6 +29,8 @@ def track_speckles(
     points_at: PointsAt = None,
     reference_frame: int | None = None,
     frames: range | None = None,
+    acquisition: str | None = None,
+    trust_mask: bool | None = None,
     settings: SpeckleSettings | None = None,
     progress: Progress = silent,
 ) -> Motion:
@@ -42,6 +45,8 @@ def track_speckles(
         reference_frame: Where the mask and points were drawn. By default the first of `frames`, or a label
             sequence's first drawn frame, or the frame that the mask clearly fits.
         frames: The consecutive frames to follow; by default all.
+        acquisition: "echo", "tagged" or "cine", in place of what is recognised. It overrides `settings`.
+        trust_mask: Go on with a mask that seems not to fit the images. It overrides `settings`.
         settings: By default `SpeckleSettings()`.
         progress: Called with the share done and the step's name. It cancels by raising `Cancelled`.
 
@@ -61,9 +66,8 @@ def track_speckles(
             f"There is nothing to track in {cine.name}. Give points, a mask of the wall, or both."
         )
     annotations = Annotations.of(mask_at, points_at)
-    return _follow(
-        [cine], mask, points, annotations, reference_frame, frames, settings or SpeckleSettings(), progress
-    )
+    chosen = _overridden(settings or SpeckleSettings(), acquisition, trust_mask)
+    return _follow([cine], mask, points, annotations, reference_frame, frames, chosen, progress)
 
 
 def register_views(
@@ -75,6 +79,8 @@ def register_views(
     points_at: PointsAt = None,
     reference_frame: int | None = None,
     frames: range | None = None,
+    acquisition: str | None = None,
+    trust_mask: bool | None = None,
     settings: MultiviewSettings | None = None,
     progress: Progress = silent,
 ) -> Motion:
@@ -84,7 +90,8 @@ def register_views(
         views: Stacks and single planes, related by their patient geometry. Frame numbers are those of the
             first that crosses the mask.
         mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
-        points, mask_at, points_at, reference_frame, frames, progress: As in `track_speckles`.
+        points, mask_at, points_at, reference_frame, frames, acquisition, trust_mask, progress: As in
+            `track_speckles`.
         settings: By default `MultiviewSettings()`.
 
     Returns:
@@ -104,9 +111,18 @@ def register_views(
     if mask is None:
         raise InputError("Registration needs a mask of the wall.")
     annotations = Annotations.of(mask_at, points_at)
-    return _follow(
-        views, mask, points, annotations, reference_frame, frames, settings or MultiviewSettings(), progress
-    )
+    chosen = _overridden(settings or MultiviewSettings(), acquisition, trust_mask)
+    return _follow(views, mask, points, annotations, reference_frame, frames, chosen, progress)
+
+
+def _overridden(
+    settings: TrackingSettings, acquisition: str | None, trust_mask: bool | None
+) -> TrackingSettings:
+    if acquisition is not None:
+        settings = replace(settings, acquisition=acquisition)
+    if trust_mask is not None:
+        settings = replace(settings, trust_mask=trust_mask)
+    return settings
 
 
 @own_threads()

@@ -12,7 +12,9 @@ from ..model.settings import TrackingSettings
 from .acquisition import Acquisition, recognise
 from .assessment import assess, found_again
 from .cycle import Cycle
+from .fit import fitted
 from .inputs import Inputs
+from .late_tags import with_tags_from_the_start, with_untagged_start
 from .match_term import MatchTerm
 from .multiview.settings import MultiviewSettings
 from .multiview.start import MultiviewStart
@@ -66,7 +68,16 @@ def track(inputs: Inputs, settings: TrackingSettings, progress: Progress) -> Mot
     acquisition = recognise(
         inputs.views, inputs.usable, inputs.reference, inputs.anatomy, settings.acquisition, expected
     )
+    inputs, fit = fitted(inputs, acquisition, trust_mask=settings.trust_mask)
     settings = _suited(settings, acquisition, inputs)
+    motion = _tracked(with_tags_from_the_start(inputs, acquisition), acquisition, settings, progress)
+    motion = with_untagged_start(motion, inputs, acquisition)
+    return replace(motion, findings=motion.findings | {"fit": fit} | acquisition.findings(inputs.step_frames))
+
+
+def _tracked(
+    inputs: Inputs, acquisition: Acquisition, settings: TrackingSettings, progress: Progress
+) -> Motion:
     start = _start(inputs, acquisition, settings)
     if not (acquisition.kind == "tagged" and acquisition.sees_all and inputs.reference):
         return _solved(start, inputs, acquisition, settings, progress)
