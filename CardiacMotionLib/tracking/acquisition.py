@@ -60,8 +60,8 @@ def recognise(
 ) -> Acquisition:
     """From the frames `rows` of the views, unless the kind is `told`.
 
-    Tags show in the wall. Without them, several views or thick slices are cine MRI. Otherwise blood is brighter
-    than the wall in cine, and darker in echo; where that does not tell, the kind is the one `expected`.
+    Tags show in the wall. Without them, several views or thick slices are cine MRI. Otherwise blood is
+    brighter than the wall in cine, and darker in echo. Where that does not tell, the kind is as `expected`.
     """
     mask = None if anatomy is None else anatomy.drawn
     tags = [None if mask is None else find_tags(view, rows, mask) for view in views]

@@ -52,7 +52,7 @@ def check_size(anatomy: Anatomy, view: Cine) -> None:
         raise InputError(
             f"{anatomy.drawn.name} measures {length:.0f} by {width:.0f} mm, and no human ventricle is so"
             f" {'small' if length < _SHORTEST_HEART_MM else 'large'}. {view.name} has pixels of"
-            f" {view.grid.spacing[0]:.3g} mm. If that is wrong, give their size in millimetres with `spacing`."
+            f" {view.grid.spacing[0]:.3g} mm. If that is wrong, give it in millimetres with `spacing`."
         )
 
 

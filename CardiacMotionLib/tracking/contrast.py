@@ -163,7 +163,7 @@ def _patches(image: WallImage, endocardium: Endocardium) -> tuple[np.ndarray, np
 
     radius_mm = endocardium.scale * _PATCH_MM
     uncovered_mm = np.full(len(positions), np.inf)
-    members = []
+    members: list[np.ndarray] = []
     while uncovered_mm.max(initial=0) > radius_mm and len(members) < _MOST_PATCHES:
         distances = np.linalg.norm(positions - positions[uncovered_mm.argmax()], axis=1)
         uncovered_mm = np.minimum(uncovered_mm, distances)

@@ -30,8 +30,8 @@ def fitted(inputs: Inputs, acquisition: Acquisition, *, trust_mask: bool) -> tup
         assert finding.step is not None
         frame = inputs.step_frames[finding.step]
         note = (
-            f"The mask fits frame {frame} and not frame {inputs.reference_frame}, so it is taken to be drawn on"
-            f" frame {frame}. If it was drawn on another, give that as `reference_frame`."
+            f"The mask fits frame {frame} and not frame {inputs.reference_frame}, so it is taken to be"
+            f" drawn on frame {frame}. If it was drawn on another, give that as `reference_frame`."
         )
         return replace(inputs, reference_frame=frame, warnings=[*inputs.warnings, note]), "fits"
 
@@ -67,8 +67,8 @@ def _remedy(finding: Finding, inputs: Inputs) -> str:
     if finding.shift_mm is not None:
         where = "" if frame is None else f" frame {frame}"
         return (
-            f"It would fit{where} if moved by {_described(finding.shift_mm)}. Draw it on these images, and save"
-            " it with its geometry."
+            f"It would fit{where} if moved by {_described(finding.shift_mm)}. Draw it on these images, and"
+            " save it with its geometry."
         )
     if frame is not None:
         return f"It fits frame {frame}: if it was drawn there, give that as `reference_frame`."

@@ -21,8 +21,8 @@ def with_tags_from_the_start(inputs: Inputs, acquisition: Acquisition) -> Inputs
     is_brief = first == 1 if times_ms is None else times_ms[rows[first]] - times_ms[rows[0]] <= _LONGEST_MS
     if not is_brief:
         raise InputError(
-            f"{inputs.views[0].name} shows no tags before frame {frame}. Start `frames` there, with a mask drawn"
-            " on one of those frames."
+            f"{inputs.views[0].name} shows no tags before frame {frame}. Start `frames` there, with a mask"
+            " drawn on one of those frames."
         )
     views = []
     for view, is_tagged in zip(inputs.views, acquisition.tagged_views, strict=True):

@@ -104,15 +104,15 @@ def register_views(
         >>> wall = read_mask("wall.nrrd")
         >>> motion = register_views(read_views("dicom", mask=wall), wall)
     """
-    views = [views] if isinstance(views, Cine) else list(views)
-    checks.check_types(views, mask, points)
-    if not views:
+    cines: list[Cine] = [views] if isinstance(views, Cine) else list(views)
+    checks.check_types(cines, mask, points)
+    if not cines:
         raise InputError("There is no view to register. Give at least one MRI sequence.")
     if mask is None:
         raise InputError("Registration needs a mask of the wall.")
     annotations = Annotations.of(mask_at, points_at)
     chosen = _overridden(settings or MultiviewSettings(), acquisition, trust_mask)
-    return _follow(views, mask, points, annotations, reference_frame, frames, chosen, progress)
+    return _follow(cines, mask, points, annotations, reference_frame, frames, chosen, progress)
 
 
 def _overridden(

@@ -16,6 +16,9 @@ _COARSE_STEP_MM = 5.0  # the contrast's peak is about twice as wide
 _LEAST_SHIFT_MM = 4.0  # drawings differ by less
 # A rival's lead is the share of its contrast that the mask lacks, less two standard errors over the patches.
 _CLEAR_LEAD = 0.15
+_OTHER_SIZE_MM = 6.0  # further than trabeculae or a careless hand put an outline
+_RESIZED_LEAD = 0.3  # higher, since in echo the pericardium is a border of another size
+_PLAIN = 1.0  # a contrast that a border of another size does not reach
 _SAME_PHASE = 0.25  # of the wall's travel: an expert's outline is that far from the sharpest edge
 # The contrast under which no border is seen. One plane has so few patches that clutter can pass for it.
 _LEAST_IN_CINE, _LEAST_IN_PLANE, _LEAST_IN_VOLUME = 0.5, 0.7, 0.25
@@ -68,7 +71,8 @@ def judge(
     if loop.is_led(step, by_step):
         finding, contrast = Finding(best_step), by_step[by_step.mean(axis=1).argmax()]
 
-    rivals = _moved(loop, step, best_step, _Shifts(views, acquisition, endocardium.scale))
+    shifts = _Shifts(views, acquisition, endocardium.scale)
+    rivals = _moved(loop, step, best_step, shifts)
     grid = views[0].grid
     mirrored = Contrast(images, endocardium.reversed_along(grid, 1 if grid.is_plane else 2))
     if len(mirrored) >= _FEWEST_PATCHES:
@@ -78,10 +82,22 @@ def judge(
     for rival, its_contrast in rivals:
         if _lead(its_contrast, contrast, paired=not rival.reversed) > _CLEAR_LEAD:
             finding, contrast = rival, its_contrast
+    if finding.fits and contrast.mean() < _PLAIN and _is_of_another_size(loop, step, contrast, shifts):
+        return Finding(nowhere=True)
     if set(acquisition.appearances) == {"cine"}:  # which always shows the border
         return finding if contrast.mean() >= _LEAST_IN_CINE else Finding(nowhere=True)
     least = _LEAST_IN_PLANE if len(views) == 1 and grid.is_plane else _LEAST_IN_VOLUME
     return finding if contrast.mean() >= least else None
+
+
+def _is_of_another_size(loop: "_Loop", step: int, contrast: np.ndarray, shifts: "_Shifts") -> bool:
+    """Whether a border well inside or outside of the mask's, wherever it is placed, fits far better."""
+    row, slack_mm = loop.stand_ins[step]
+    for inset_mm in (-shifts.scale * _OTHER_SIZE_MM, shifts.scale * _OTHER_SIZE_MM + slack_mm):
+        shift = shifts.best(loop.contrast, row, inset_mm)
+        if _lead(loop.contrast.at(row, shift[None], inset_mm)[0], contrast, paired=True) > _RESIZED_LEAD:
+            return True
+    return False
 
 
 def _lead(rival: np.ndarray, held: np.ndarray, *, paired: bool) -> float:
@@ -149,11 +165,7 @@ class _Loop:
 
     def best_shift(self, step: int, shifts: "_Shifts") -> np.ndarray:
         row, slack_mm = self.stand_ins[step]
-        best = np.zeros(3)
-        for steps in shifts.coarse_to_fine:
-            tried = best + steps
-            best = tried[self.contrast.at(row, tried, slack_mm / 2).mean(axis=1).argmax()]
-        return best
+        return shifts.best(self.contrast, row, slack_mm / 2)
 
 
 class _Shifts:
@@ -161,6 +173,7 @@ class _Shifts:
 
     def __init__(self, views: list[Cine], acquisition: Acquisition, scale: float) -> None:
         grid = views[0].grid
+        self.scale = scale
         self.least_mm = scale * _LEAST_SHIFT_MM
         step_mm = scale * _COARSE_STEP_MM
         reach = round(REACH_MM / _COARSE_STEP_MM)
@@ -173,9 +186,16 @@ class _Shifts:
         coarse = np.array(list(product(along, along, across)))
         coarse = coarse[np.linalg.norm(coarse, axis=1) <= along[-1]]
         fine = np.array(list(product(finer, finer, finer_across)))
-        self.coarse_to_fine = [
+        self._coarse_to_fine = [
             steps @ grid.square_axes.T for steps in (coarse, fine * step_mm / 3, fine * step_mm / 6)
         ]
+
+    def best(self, contrast: Contrast, row: int, inset_mm: float) -> np.ndarray:
+        best = np.zeros(3)
+        for steps in self._coarse_to_fine:
+            tried = best + steps
+            best = tried[contrast.at(row, tried, inset_mm).mean(axis=1).argmax()]
+        return best
 
 
 def _moved(loop: _Loop, step: int, best_step: int, shifts: _Shifts) -> list[tuple[Finding, np.ndarray]]:

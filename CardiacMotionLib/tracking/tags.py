@@ -22,7 +22,7 @@ _SLICES = (0.3, 0.5, 0.7)  # along the wall, away from its ends
 _DILATION = 1.2  # of the mid-wall's radius, from end-systole to end-diastole
 # Periodicity is 1 for a pure wave, 0.45 to 0.7 for a fresh grid, and mostly under 0.25 without tags.
 _TAGGED = 0.35
-_USABLE = 0.1  # with less, errors pass half a millimetre
+_USABLE = 0.1  # just above what noise reaches; with less, errors pass half a millimetre
 _AMPLITUDE_BLURS_MM = (0.6, 2.0, 1.3)  # of noise, of the tags, and of their rectified wave
 
 
@@ -35,7 +35,7 @@ class Tags:
     wall: "_WallSlices"
 
     def are_usable(self, row: int) -> bool:
-        """Whether they stand out of the noise in the wall, which may have been drawn contracted."""
+        """Whether they stand out of noise and borders where the wall was drawn, or where it dilates to."""
         return any(
             self.wall.periodicity([row], radial=self.radial, dilation=dilation)[0, self.shifts].max()
             >= _USABLE
@@ -62,14 +62,17 @@ def _twice_reached(periodicity: np.ndarray) -> np.ndarray:
 
 
 def usable_steps(tags: list[Tags], rows: np.ndarray) -> range | None:
-    """From the first to the last of `rows` with usable tags, in the view that shows most of the wall."""
+    """The steps, into `rows`, from where tags begin until they fade, in the view with most of the wall."""
     if not tags:
         return None
     widest = max(tags, key=lambda each: each.wall.area_mm2)
     steps = range(len(rows))
     first = next(step for step in steps if widest.are_usable(rows[step]))
-    last = next(step for step in reversed(steps) if widest.are_usable(rows[step]))
-    return range(first, last + 1)
+    if all(widest.are_usable(row) for row in rows[-2:]):
+        return steps[first:]
+    # Tags only fade, so what looks like them after they have gone is chance.
+    faded = (step for step in steps[first:] if not widest.are_usable(rows[step]))
+    return range(first, next(faded, len(rows)))
 
 
 def tag_amplitude(images: np.ndarray, grid: Grid) -> np.ndarray:
@@ -107,7 +110,8 @@ class _WallSlices:
         radii = np.arange(max(radius - _BAND_MM, 0), radius + _BAND_MM)
         unrolled = self._middles + radii[:, None, None] * spokes
         in_ring = mask.contains(unrolled)
-        in_ring &= in_ring.any(axis=1).all(axis=1)[:, None, None]  # only a closed ring has spokes
+        is_closed = np.array([each.any(axis=0).all() for each in in_ring])
+        in_ring[~is_closed] = False  # only a ring has spokes
         self._square, self._unrolled = (square, inside), (unrolled, in_ring)
 
     def periodicity(self, rows: list[int], *, radial: bool, dilation: float = 1.0) -> np.ndarray:
@@ -137,7 +141,7 @@ def _widened(inside: np.ndarray, factor: float) -> np.ndarray:
 
 
 def _periodicity(images: np.ndarray, inside: np.ndarray, *, along_rows: bool) -> np.ndarray:
-    """[frame, shift]: how far the pixels `inside` resemble their negative at a shift, and themselves at twice it.
+    """[frame, shift]: how far the pixels `inside` are opposed at a shift, and repeat at twice it.
 
     It is the geometric mean of those two correlations, where both have the right sign. An edge has only one.
     """
@@ -159,7 +163,7 @@ def _periodicity(images: np.ndarray, inside: np.ndarray, *, along_rows: bool) ->
 
 
 def _detail(images: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """The pixels `inside`, less their shading, and clipped so that a rim of bright blood does not outweigh them."""
+    """The pixels `inside`, less their shading, and clipped so that a rim of blood cannot outweigh them."""
     blur = Resampler(Grid(inside.shape[::-1]), (_SHADING_MM, _SHADING_MM, 0))
     detail = (images - blur(images * inside) / np.maximum(blur(inside), 1e-6)) * inside
     limit = _CLIP * np.median(np.abs(detail[:, inside]), axis=1)[:, None, None, None]
