@@ -68,7 +68,11 @@ class Anatomy:
         """Raises NoVentricle for a mask that is none, and InputError for landmarks that do not fit it."""
         if landmarks.towards_apex is None:
             outline = self.begin().result().marked(landmarks)
-        elif (own := self.fitted) and own.shape == "ventricle" and own.own_axis().direction @ unit(landmarks.towards_apex) > _SAME_WAY:
+        elif (
+            (own := self.fitted)
+            and own.shape == "ventricle"
+            and own.own_axis().direction @ unit(landmarks.towards_apex) > _SAME_WAY
+        ):
             outline = own.marked(landmarks)
         else:  # the way to the apex tells which opening is the base, and a ring from a horseshoe
             outline = self._traced(landmarks)

@@ -22,7 +22,12 @@ _KEPT = ("landmarks", "end_diastole", "end_systole", "beat", "rejected")
 
 
 def measure_folder(
-    folder: str | Path, *, name: str | None = None, in_cohort: bool | None = None, fresh: bool = False, **options: Any
+    folder: str | Path,
+    *,
+    name: str | None = None,
+    in_cohort: bool | None = None,
+    fresh: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
     """Measure a result folder with the options of `measure`, write its files, and return the summary.
 
@@ -71,6 +76,4 @@ def read_options(folder: str | Path) -> dict[str, Any] | None:
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{path} is damaged. Measure the folder again, with `fresh`."
-        ) from error
+        raise InputError(f"{path} is damaged. Measure the folder again, with `fresh`.") from error

@@ -45,7 +45,11 @@ def test_measuring_again_keeps_the_earlier_choices_unless_told_otherwise(run, ex
     run("strain", tmp_path / "r", "--end-diastole", 0)
     assert summary(tmp_path / "r")["options"] == first | {"end_diastole": 0}
     run("strain", tmp_path / "r", "--fresh")
-    assert summary(tmp_path / "r")["options"] == first | {"landmarks": None, "end_systole": None, "rejected": []}
+    assert summary(tmp_path / "r")["options"] == first | {
+        "landmarks": None,
+        "end_systole": None,
+        "rejected": [],
+    }
 
 
 def test_fiducials_alone_give_the_point_measures_and_the_reason(run, tracked, examples):

@@ -16,7 +16,9 @@ _FILE = "surfaces.npz"
 def write_surfaces(folder: Path, mask: Mask) -> None:
     if (outline := anatomy_of(mask).fitted) is None:
         return
-    plane = np.empty((0, 3)) if outline.plane is None else np.vstack([outline.plane.origin, outline.plane.frame])
+    plane = (
+        np.empty((0, 3)) if outline.plane is None else np.vstack([outline.plane.origin, outline.plane.frame])
+    )
     np.savez(
         folder / _FILE,
         shape=outline.shape,
