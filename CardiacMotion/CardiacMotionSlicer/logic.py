@@ -219,7 +219,7 @@ class MotionLogic:
         segment: Any = None,
         progress: Progress = silent,
     ) -> MotionResult:
-        """A new result, pulled onto moved `points` or an edited `mask` on `frame`, and measured as `result` was.
+        """A new result, pulled onto moved `points` or an edited `mask` on `frame`, measured like `result`.
 
         Of `points`, only those count that lie elsewhere than the tracking put them. `result` stays as it is.
         """

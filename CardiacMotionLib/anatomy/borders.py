@@ -56,7 +56,7 @@ def borders_of(drawing: Mask, *, sliced: bool = False) -> Borders:
     solid = drawing if has_wall else Mask(cavity_of(drawing), drawing.grid)
     grid = solid.grid
     positions, normals, steps = boundary(solid)
-    painted = [np.moveaxis(solid.voxels, 2 - axis, 0).any(axis=(1, 2)) for axis in range(3)]
+    painted = [np.asarray(np.moveaxis(solid.voxels, 2 - axis, 0).any(axis=(1, 2))) for axis in range(3)]
     in_slices = [_is_sparse(*each) for each in zip(painted, grid.spacing, strict=True)]
     in_slices[2] |= sliced
     across = unit(grid.lps_to_index_matrix)[in_slices]

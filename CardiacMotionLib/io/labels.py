@@ -69,8 +69,8 @@ class Choice:
         others = [each for each in others if not any(each in chosen for chosen in chambers.values())]
         if others and not chambers["cavity"] and wall.voxels.any():
             chambers["cavity"] = _enclosed(wall, others, voxels_of)
-        drawn = {name: united(chosen) & ~wall.voxels for name, chosen in chambers.items() if chosen}
-        return Mask(wall.voxels, grid, source, *map(drawn.get, _CHAMBERS))
+        drawn: dict[str, Any] = {name: united(each) & ~wall.voxels for name, each in chambers.items() if each}
+        return Mask(wall.voxels, grid, source, **drawn)
 
 
 def _chamber(others: list[Segment], walls: list[Segment], label: Label, source: str) -> list[Segment]:

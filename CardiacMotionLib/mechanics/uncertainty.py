@@ -2,7 +2,7 @@
 
 Three parts add in squares. The drawing's: how the value changes if the borders lay a little deeper in the
 wall. The solve's: how far the local matches lie from the fitted motion, over the length that is measured.
-The method's: a share of the value, by acquisition, for what no image shows. docs/checks.md has the calibration.
+The method's: a share of the value, by acquisition, for what no image shows; see docs/checks.md.
 """
 
 import math

@@ -51,11 +51,8 @@ def doubts_of_points(motion: Motion, why_no_ventricle: str) -> list[Doubt]:
     lost = motion.evidence.quality.lost
     share = float(weighted_mean(lost.ravel(), np.ones(lost.size)))
     if not share <= _MOST_LOST:
-        doubts.append(
-            Doubt(
-                f"{np.nan_to_num(share, nan=1):.0%} of the tissue was lost in tracking. Use only the reliable positions."
-            )
-        )
+        share = float(np.nan_to_num(share, nan=1))
+        doubts.append(Doubt(f"{share:.0%} of the tissue was lost in tracking. Use only reliable positions."))
     return doubts + _of_drawing(motion)
 
 
@@ -82,11 +79,8 @@ def doubts_of_wall(
 def _of_drawing(motion: Motion) -> list[Doubt]:
     if motion.findings.get("fit") != "trusted":
         return []
-    return [
-        Doubt(
-            "The mask seemed not to fit the images, and was used on your word. Check its outline in the report."
-        )
-    ]
+    text = "The mask seemed not to fit the images, and was used on your word. Check it in the report."
+    return [Doubt(text)]
 
 
 def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float) -> list[Doubt]:
@@ -96,14 +90,15 @@ def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float) -
     if cavity[stop] > cavity[start]:
         return [
             Doubt.failure(
-                f"The cavity is larger at end-systole (frame {phases.end_systole}) than at end-diastole (frame"
-                f" {phases.end_diastole}). Check `end_diastole` and `end_systole`."
+                f"The cavity is larger at end-systole (frame {phases.end_systole}) than at end-diastole"
+                f" (frame {phases.end_diastole}). Check `end_diastole` and `end_systole`."
             )
         ]
     if cavity[stop] < (1 - _CLEAR_EMPTYING) * cavity[start] and thickening_pct < 0:
         return [
             Doubt(
-                "The wall thins while the cavity empties, so the tracking has left the tissue. Check the outline in the report.",
+                "The wall thins while the cavity empties, so the tracking has left the tissue. Check the"
+                " outline in the report.",
                 VALUES,
             )
         ]
@@ -138,8 +133,8 @@ def _of_sequence(motion: Motion, phases: Phases) -> list[Doubt]:
     if not len(within):
         return []
     text = (
-        f"The images jump near frame {motion.frames[within[0]]}, as when the probe slips or the patient moves."
-        " Choose other `frames`, or another loop."
+        f"The images jump near frame {motion.frames[within[0]]}, as when the probe slips or the patient"
+        " moves. Choose other `frames`, or another loop."
     )
     return [Doubt(text, VALUES)]
 
@@ -156,7 +151,8 @@ def _of_instants(
     return [
         Doubt(
             f"The frames do not show the wall turning at {keyword.replace('_', '-')}, which may lie outside"
-            f" them. Track a whole beat or, if frame {motion.frames[row]} is that instant, give it as `{keyword}`.",
+            f" them. Track a whole beat or, if frame {motion.frames[row]} is that instant, give it as"
+            f" `{keyword}`.",
             VALUES,
         )
         for (keyword, is_shown), row in zip(shown.items(), (start, stop), strict=True)
@@ -186,8 +182,8 @@ def _of_segments(motion: Motion, sectors: tuple[Segment, ...]) -> list[Doubt]:
     if not missed:
         return []
     text = (
-        f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there, or draw the wall at"
-        " end-systole and give it with `mask_at`."
+        f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there, or draw the"
+        " wall at end-systole and give it with `mask_at`."
     )
     if len(missed) > _MOST_FAILED * len(drawn):
         return [Doubt.failure(text)]

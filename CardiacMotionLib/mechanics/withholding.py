@@ -16,8 +16,8 @@ def withheld(measured: Measurements) -> Measurements:
     )
     if measured.volume_ml is not None and not _follows_base(measured, measured.volume_ml):
         reasons["volume"] = (
-            "Nothing shows how far the base descends. Add a long-axis view, or draw the cavity at end-systole;"
-            " for plain cine, a mask of end-diastole is enough."
+            "Nothing shows how far the base descends. Add a long-axis view, or draw the cavity at"
+            " end-systole; for plain cine, a mask of end-diastole is enough."
         )
     for doubt in reversed(measured.doubts):
         reasons |= dict.fromkeys(doubt.undermines, doubt.text)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Mask:
 
     def cropped(self, box: tuple[slice, slice, slice]) -> "Mask":
         """A part, by [z, y, x] slices, which may have steps."""
-        chambers = {name: voxels[box] for name, voxels in self.chambers().items()}
+        chambers: dict[str, Any] = {name: voxels[box] for name, voxels in self.chambers().items()}
         return replace(self, voxels=self.voxels[box], grid=self.grid.cropped(box), by_frame={}, **chambers)
 
     def positions(self) -> np.ndarray:

@@ -8,7 +8,7 @@ _MOST_CANDIDATES = 6000  # bounds the time; they lie far closer together than an
 
 
 def spread_out(points: np.ndarray, count: int, apart_mm: float = 0.0) -> np.ndarray:
-    """Up to `count` of `points` [n, 3], each the furthest from those before, while they are `apart_mm` apart."""
+    """Up to `count` of `points` [n, 3], each the furthest from those before, down to `apart_mm` apart."""
     points = points[:: 1 + len(points) // _MOST_CANDIDATES]
     columns = np.ascontiguousarray((points - points.mean(axis=0)).T)
     squares = np.einsum("in,in->n", columns, columns)

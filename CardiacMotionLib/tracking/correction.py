@@ -174,6 +174,6 @@ def _check_met(
     folds = np.linalg.det(motion.deformation_gradients(problem.tissue[::3])).min() <= 0
     if miss > _MOST_MISS_MM or folds:
         raise InputError(
-            f"The annotations contradict each other: no motion without a fold meets them all. The furthest off"
+            f"The annotations contradict each other: no motion meets them all without a fold. The worst"
             f" is {name}, on frame {frame}, by {miss:.1f} mm. Check its frame and its place, or leave it out."
         )

@@ -74,7 +74,7 @@ def _returns(states: np.ndarray) -> bool:
 
 
 def _main_swing(products: np.ndarray) -> np.ndarray:
-    """The course of the tracks' largest motion, less steady drift, from the `products` of their velocities."""
+    """The course of the tracks' largest motion, less steady drift, from their velocities' `products`."""
     centring = np.eye(len(products)) - 1 / len(products)
     return np.cumsum(np.linalg.eigh(centring @ products @ centring)[1][:, -1])
 

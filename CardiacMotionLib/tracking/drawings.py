@@ -41,7 +41,8 @@ def checked_annotations(
     annotations: Annotations, mask: Mask | None, points: Points | None, frames: range, reference: int
 ) -> Annotations:
     """Without those that repeat the reference frame's own drawing."""
-    for frame, drawn in (*annotations.masks, *annotations.points):
+    drawings: list[tuple[int, Mask | Points]] = [*annotations.masks, *annotations.points]
+    for frame, drawn in drawings:
         if frame not in frames:
             raise InputError(
                 f"{drawn.name} is given for frame {frame}, but the frames {frames[0]} to {frames[-1]} are"
@@ -66,8 +67,8 @@ def checked_annotations(
             apart = np.linalg.norm(placed.setdefault((frame, label), position) - position)
             if not apart <= _SAME_MM:
                 raise InputError(
-                    f"The annotations contradict each other: the point {label} has two places on frame {frame},"
-                    f" {apart:.1f} mm apart. Keep one, or check the frame of {moved.name}."
+                    f"The annotations contradict each other: the point {label} has two places on frame"
+                    f" {frame}, {apart:.1f} mm apart. Keep one, or check the frame of {moved.name}."
                 )
     return Annotations(
         tuple(each for each in annotations.masks if each[0] != reference),
@@ -98,8 +99,8 @@ def interpreted(annotations: Annotations, motion: Motion) -> Annotations:
         gap_mm = KDTree(wall).query(drawn)[0].mean()
         if gap_mm > _FURTHEST_MM:
             raise InputError(
-                f"{drawing.name} lies {gap_mm:.0f} mm from the wall on frame {frame}. Draw it on these images,"
-                " and save it with its geometry."
+                f"{drawing.name} lies {gap_mm:.0f} mm from the wall on frame {frame}. Draw it on these"
+                " images, and save it with its geometry."
             )
         if (
             drawing.cavity is None

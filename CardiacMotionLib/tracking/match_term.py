@@ -12,7 +12,7 @@ _LEAST_VOLUME = 0.2  # det F; keeps F⁻¹ finite near a fold
 
 
 class MatchTerm:
-    """Σ over pairs of steps and patches of ½ p δᵀHδ + bᵀδ; see `Matches`. They are made anew in each round."""
+    """Σ over pairs of steps and patches of ½ p δᵀHδ + bᵀδ; see `Matches`. Each round matches anew."""
 
     def __init__(self, problem: Problem, measure: Measure) -> None:
         assert problem.warp is not None

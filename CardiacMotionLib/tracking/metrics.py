@@ -86,7 +86,9 @@ def _nearest(grouped: np.ndarray, k: int) -> np.ndarray:
     # In small groups all distances are quicker than a tree each. Their lowest bits carry the sample's number,
     # so that a plain sort, which NumPy vectorises, finds the neighbours.
     grouped = grouped.astype(np.float32)
-    squares = sum(np.square(each[:, :, None] - each[:, None]) for each in np.moveaxis(grouped, -1, 0))
+    squares = np.zeros((groups, size, size), np.float32)
+    for feature in np.moveaxis(grouped, -1, 0):
+        squares += np.square(feature[:, :, None] - feature[:, None])
     squares[:, range(size), range(size)] = np.inf
     bits = np.int32(2 ** size.bit_length() - 1)
     ranked = np.sort(squares.view(np.int32) & ~bits | np.arange(size, dtype=np.int32))

@@ -31,7 +31,7 @@ from .warp import Warp
 
 
 class Start(Protocol):
-    """One of the papers' methods. It follows the heart from step to step, in states [step, k, 3] of its own."""
+    """One of the papers' methods. It follows the heart step by step, in states [step, k, 3] of its own."""
 
     method: str
     reach_mm: float

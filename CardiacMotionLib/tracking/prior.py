@@ -56,7 +56,7 @@ def lattice_over(places: np.ndarray, view: Grid, spacing_mm: float, *, planar: b
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Spline coefficients are `modes` [control point, mode] @ weights, and a priori each weight is N(0, 1)."""
+    """Spline coefficients are `modes` [control point, mode] @ weights; a priori each weight is N(0, 1)."""
 
     lattice: Grid
     modes: np.ndarray
@@ -72,7 +72,7 @@ class Prior:
         wall_shear: float = 0.0,
         rank: int = _RANK,
     ) -> "Prior":
-        """The modes that matter most at the points `tissue`. `wall_shear` scales the freedom across `body`."""
+        """The modes that matter most at `tissue`. `wall_shear` scales the freedom across `body`."""
         design = basis(lattice, spread_out(tissue, rank, coherence_mm / 4))
         anchors = design.T.toarray().reshape(*lattice.shape, -1)
         covariance = np.zeros_like(anchors)

@@ -33,7 +33,7 @@ class Quadratic:
     observes: bool = True
     """Whether the term brings evidence of the motion, or only restrains it."""
     found: Sequence[tuple[int, np.ndarray]] = ()
-    """Steps, each with points of the reference frame that the term has found there, whatever the patches say."""
+    """By step, points of the reference frame that the term found there, whatever the patches say."""
 
 
 class Term(Protocol):
@@ -120,7 +120,7 @@ def solve(
 
 
 class _System:
-    """The normal equations, solved by conjugate gradients in bases that make their factors nearly diagonal."""
+    """The normal equations, solved by conjugate gradients in bases that make them nearly diagonal."""
 
     def __init__(self, quadratics: list[Quadratic], dynamics: Dynamics) -> None:
         self._quadratics, self._free = quadratics, dynamics.free
@@ -138,7 +138,7 @@ class _System:
         self._space = linalg.eigh(by_mode.astype(np.float32), driver="evd")[1]
 
         diagonals = [self._diagonal_of(each) for each in quadratics]
-        self._evidence = sum(part for part, each in zip(diagonals, quadratics, strict=True) if each.observes)
+        self._evidence = np.array(diagonals)[[each.observes for each in quadratics]].sum(axis=0)
         self._diagonal = (1 + np.sum(diagonals, axis=0))[..., None]
 
     def step(self, weights: np.ndarray, iterations: int) -> np.ndarray:

@@ -146,7 +146,10 @@ def healthy(imageless):
 
 @pytest.fixture(scope="session")
 def moving():
-    """A mask's motion under smooth maps, one a frame, seen everywhere and in all directions."""
+    """A mask's motion under smooth maps, one a frame, seen everywhere and in all directions.
+
+    The maps need be no heartbeat. So it is of format version 1, which keeps its values whatever the verdict.
+    """
 
     def of(mask, maps, **fields):
         tissue = mask.positions()
@@ -159,7 +162,9 @@ def moving():
         zeros = np.zeros((len(maps), len(places)))
         quality = Quality(np.tile(np.eye(3), (len(places), 1, 1)), zeros + 1, zeros, zeros, zeros[0])
         evidence = Evidence(places, quality, 8.0)
-        return Motion(lattice, coefficients, range(len(maps)), 0, None, evidence, mask, **fields)
+        return Motion(
+            lattice, coefficients, range(len(maps)), 0, None, evidence, mask, format_version=1, **fields
+        )
 
     return of
 

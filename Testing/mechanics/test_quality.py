@@ -18,7 +18,8 @@ def seen_in(motion, planes, reach_mm=6.0):
     directions = np.repeat(projectors, [len(each) for each in places], axis=0)
     zeros = np.zeros((len(motion.frames), len(directions)))
     quality = Quality(directions, zeros + 1, zeros, zeros, zeros[0])
-    return replace(motion, evidence=Evidence(np.concatenate(places), quality, reach_mm))
+    evidence = Evidence(np.concatenate(places), quality, reach_mm)
+    return replace(motion, evidence=evidence, acquisition="tagged")
 
 
 def short_axis(heart, gap_mm):
@@ -48,7 +49,8 @@ def test_short_axis_views_alone_give_no_longitudinal_strain(healthy, truth):
     assert "long-axis view" in summary["not_measured"]["longitudinal"]
     assert summary["gcs_pct"] == pytest.approx(truth(phantom).strain("circumferential"), abs=0.3)
     assert summary["twist_deg"] == pytest.approx(truth(phantom).twist(), abs=0.3)
-    assert any("base descending" in note for note in summary["notes"])
+    assert summary["ef_pct"] is None
+    assert "base descends" in summary["not_measured"]["volume"]
 
 
 @pytest.mark.parametrize("angles", [(90,), (30, 90, 150)])

@@ -17,7 +17,10 @@ def measured(phantom):
         motion = register_views(phantom.views, phantom.mask)
     else:
         motion = track_speckles(phantom.views[0], mask=phantom.mask)
-    return measure(motion, landmarks=phantom.landmarks)
+    half_loop = (
+        {"end_diastole": 0, "end_systole": phantom.end_systole} if motion.coverage == "partial" else {}
+    )
+    return measure(motion, landmarks=phantom.landmarks, **half_loop)
 
 
 def by_segment(result, component):

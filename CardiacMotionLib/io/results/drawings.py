@@ -26,7 +26,8 @@ def read_labels(path: Path) -> Mask:
     labels, grid = read_image(path)
     parts = {name: labels == value for name, value in _LABELS.items()}
     wall = parts.pop("voxels")
-    return Mask(wall, grid, "the mask", *(voxels if voxels.any() else None for voxels in parts.values()))
+    chambers: dict[str, Any] = {name: voxels for name, voxels in parts.items() if voxels.any()}
+    return Mask(wall, grid, **chambers)
 
 
 def describe_points(points: Points) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""In short-axis cine: the endocardium held to the blood's border, and the base to the slices that it leaves."""
+"""In short-axis cine: the endocardium held to the blood's border, and the base to the slices it leaves."""
 
 from dataclasses import dataclass
 

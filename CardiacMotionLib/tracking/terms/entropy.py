@@ -62,7 +62,7 @@ class Entropy:
         earlier, later = residuals.reshape(2, *both.shape)
 
         slope = np.einsum("ank,nk->an", second.slopes, later) - np.einsum("ank,nk->an", first.slopes, earlier)
-        # Only the part across the grey levels' relation is a mismatch. The gradients tell which way that runs.
+        # Only the part across the grey levels' relation is a mismatch. The gradients tell its direction.
         rising = np.sign(np.einsum("ank,ank->nk", first.slopes, second.slopes))
         squares = np.square((later - rising * earlier) / 2).sum(axis=1)
         power = ((first.values**2 + second.values**2) * both).sum(axis=1)

@@ -33,7 +33,7 @@ class _Rim:
 
 
 class OutlinesTerm:
-    """½ Σ (n · (x + u(x) − y))² / σ², x being the carried border point nearest the drawn y, and n its normal."""
+    """½ Σ (n · (x + u(x) − y))² / σ², x being the border point nearest the drawn y, and n its normal."""
 
     name = "outlines"
 
@@ -88,7 +88,7 @@ def _rims(anatomy: Anatomy, mask: Mask, drawn: Borders) -> list[_Rim]:
         return []
     assert anatomy.ventricle is not None
     borders, towards_apex = anatomy.borders, anatomy.ventricle.own_axis().direction
-    ends = [(-towards_apex, True)]
+    ends = [(-towards_apex, np.ones_like(borders.endocardial))]
     if mask.grid.spacing[2] >= THICK_MM and not mask.grid.is_plane:
         ends.append((towards_apex, borders.endocardial))
     rims = []
