@@ -126,7 +126,7 @@ class _System:
         self._quadratics, self._free = quadratics, dynamics.free
         observing = [each for each in quadratics if each.observes]
         by_step = np.sum([each.by_step * np.trace(each.by_mode) for each in observing], axis=0, dtype=float)
-        by_mode = np.sum([each.by_mode * np.trace(each.by_step) for each in observing], axis=0)
+        by_mode = np.sum([each.by_mode * np.trace(each.by_step) for each in observing], axis=0, dtype=float)
 
         among_free = np.ix_(self._free, self._free)
         precision = np.linalg.inv(dynamics.covariance)
@@ -135,7 +135,8 @@ class _System:
         # The reference has no part in this basis, and so stays at rest.
         self._time = np.zeros((len(by_step), len(precision)), np.float32)
         self._time[self._free] = linalg.eigh(by_step[among_free], precision)[1]
-        self._space = linalg.eigh(by_mode.astype(np.float32), driver="evd")[1]
+        # Beside a stiff term, single precision would mix the weak modes at random, and the step with them.
+        self._space = linalg.eigh(by_mode, driver="evd")[1].astype(np.float32)
 
         diagonals = [self._diagonal_of(each) for each in quadratics]
         self._evidence = np.array(diagonals)[[each.observes for each in quadratics]].sum(axis=0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import slicer
-from CardiacMotionSlicer.nodes.geometry import FLIP, ijkToRas, imageOf, volumeOn
+from CardiacMotionSlicer.nodes.geometry import FLIP, ijkToRas, imageOf, placeOn
 from CardiacMotionSlicer.nodes.sequences import ensureBrowser
 from scipy.spatial.transform import Rotation
 from slicer.util import vtkMatrixFromArray
@@ -36,7 +36,7 @@ def add_loose_slices(cines, seed=None):
     sequence.SetIndexUnit("")
     for instance, (view, z, frame) in enumerate(order, 1):
         plane = cines[view].planes()[z]
-        volume = volumeOn(plane.grid)
+        volume = placeOn(slicer.vtkMRMLScalarVolumeNode(), plane.grid)
         volume.SetAndObserveImageData(imageOf(plane.voxels[frame]))
         volume.SetAttribute("DICOM.triggerTime", str(plane.times_ms[frame]))
         sequence.SetDataNodeAtValue(volume, str(instance))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import slicer
-from CardiacMotionSlicer.nodes.geometry import imageOf, volumeOn
+from CardiacMotionSlicer.nodes.geometry import imageOf, placeOn
 from CardiacMotionSlicer.nodes.images import frameOnScreen, imageNode, imageNodes, playsInTime, viewsOf
 from CardiacMotionSlicer.nodes.sequences import addView, addViews, browserOf, ensureBrowser, proxyOf
 from scipy.spatial.transform import Rotation
@@ -41,7 +41,7 @@ def add_sequence(scene, volumes, values, name="time", unit="s"):
 
 def volumes(cine=CINE):
     for voxels in cine.voxels:
-        volume = volumeOn(cine.grid)
+        volume = placeOn(slicer.vtkMRMLScalarVolumeNode(), cine.grid)
         volume.SetAndObserveImageData(imageOf(voxels))
         yield volume
 

@@ -1,9 +1,9 @@
 """Grids, voxels and positions between MRML's RAS and the library's LPS."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import slicer
 from slicer.util import arrayFromVTKMatrix, vtkMatrixFromArray
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkImageData
@@ -43,7 +43,13 @@ def gridOf(image: vtkImageData, ijkToRas: np.ndarray) -> Grid:
 def gridOfVolume(volume: Node, world: np.ndarray) -> Grid:
     matrix = vtkMatrix4x4()
     volume.GetIJKToRASMatrix(matrix)
-    return gridOf(volume.GetImageData(), world @ arrayFromVTKMatrix(matrix))
+    grid = gridOf(volume.GetImageData(), world @ arrayFromVTKMatrix(matrix))
+    if not np.array_equal(world, np.eye(4)):
+        return grid
+    # The node's own factors, to the last bit, so that Slicer and the command line give the same numbers.
+    volume.GetIJKToRASDirectionMatrix(matrix)
+    direction = FLIP[:, None] * arrayFromVTKMatrix(matrix)[:3, :3]
+    return replace(grid, spacing=volume.GetSpacing(), direction=direction)
 
 
 def ijkToRas(grid: Grid) -> vtkMatrix4x4:
@@ -65,8 +71,9 @@ def imageOf(voxels: np.ndarray, kind: Any = vtkImageData) -> Any:
     return image
 
 
-def volumeOn(grid: Grid) -> Node:
-    """A volume node with no image yet, in no scene."""
-    volume = slicer.vtkMRMLScalarVolumeNode()
-    volume.SetIJKToRASMatrix(ijkToRas(grid))
+def placeOn(volume: Node, grid: Grid) -> Node:
+    """Gives a new volume node that geometry."""
+    volume.SetIJKToRASDirections(FLIP[:, None] * grid.direction)
+    volume.SetSpacing(grid.spacing)
+    volume.SetOrigin(FLIP * grid.origin)
     return volume

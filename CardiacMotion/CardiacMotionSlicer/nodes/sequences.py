@@ -4,11 +4,12 @@ import json
 from collections.abc import Sequence
 
 import numpy as np
+import slicer
 
 from CardiacMotionLib.model.cine import Cine
 from CardiacMotionLib.model.timing import match_frame_by_frame
 
-from .geometry import imageOf, volumeOn
+from .geometry import imageOf, placeOn
 from .scene import Node, addNode, nodesOf
 
 DETAILS = "CardiacMotion.View"
@@ -81,10 +82,11 @@ def addView(cine: Cine, name: str, clock: Node | None = None) -> Node:
         values = [f"{value:.8g}" for value in times or range(cine.frame_count)]
     details = {name: getattr(cine, name) for name in ("slice_thickness_mm", "cycle_ms", "notes")}
     sequence.SetAttribute(DETAILS, json.dumps(details | {"times_ms": times}))
-    blank = volumeOn(cine.grid)
+    blank = slicer.vtkMRMLScalarVolumeNode()
     for value, voxels in zip(values, cine.voxels, strict=False):
-        # The sequence stores a deep copy, so the voxels go in afterwards.
-        sequence.SetDataNodeAtValue(blank, value).SetAndObserveImageData(imageOf(voxels))
+        # The sequence stores a deep copy, whose geometry is rounded, so that and the voxels go in afterwards.
+        stored = placeOn(sequence.SetDataNodeAtValue(blank, value), cine.grid)
+        stored.SetAndObserveImageData(imageOf(voxels))
     if clock:
         ensureBrowser(clock).AddSynchronizedSequenceNode(sequence)
     else:
