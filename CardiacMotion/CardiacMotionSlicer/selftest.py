@@ -1,6 +1,7 @@
 """The body of the module's self-test."""
 # ruff: noqa: PT009  (Slicer runs it with unittest)
 
+from typing import Any
 from unittest import TestCase
 
 import numpy as np
@@ -35,9 +36,11 @@ def checkAgainstPhantom(test: TestCase, logic: MotionLogic, method: str) -> None
     test.assertLess(_meanDistance(carried, expected), _MOST_ERROR_MM)
     test.assertLess(_meanDistance(pointsOf(result.movingPoints).positions, expected), _MOST_ERROR_MM)
 
-    measured = logic.measureStrain(result, landmarks=phantom.landmarks).summary()
-    exact = measure(truth.exact_motion(spacing_mm=8), landmarks=truth.landmarks).summary()
+    instants: dict[str, Any] = {"end_diastole": 0, "end_systole": truth.end_systole}
+    measured = logic.measureStrain(result, landmarks=phantom.landmarks, **instants).summary()
+    exact = measure(truth.exact_motion(spacing_mm=8), landmarks=truth.landmarks, **instants).summary()
     for name in ("gls_pct", "gcs_pct"):
+        test.assertIsNotNone(measured[name])
         test.assertAlmostEqual(measured[name], exact[name], delta=_MOST_STRAIN_ERROR_PCT)
     logic.showResult(result)
 

@@ -7,8 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _SMALL = 40_000
@@ -18,6 +16,8 @@ _MOST_THREADS = 4  # more would only wait for the interpreter
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Keep BLAS to one thread. Its own would fight ours, and make results depend on the number of cores."""
+    from threadpoolctl import threadpool_limits  # Slicer opens the panel before this is installed
+
     with threadpool_limits(1, "blas"):
         yield
 

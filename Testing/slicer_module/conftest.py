@@ -81,7 +81,7 @@ def measured(logic, add, tagged):
     """A result with named segments, on screen."""
     views, mask, _, landmarks = add(tagged)
     result = logic.registerViews(views, mask=mask)
-    logic.measureStrain(result, landmarks=landmarks)
+    logic.measureStrain(result, landmarks=landmarks, endSystole=4)
     logic.showResult(result)
     return result
 

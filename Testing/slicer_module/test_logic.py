@@ -72,16 +72,17 @@ def test_a_point_moves_the_same_in_the_table_in_itk_and_in_a_reloaded_scene(logi
 def test_export_writes_the_command_lines_folder_and_that_loads(logic, add, echo, tmp_path):
     (view,), mask, points, landmarks = add(echo)
     result = logic.trackSpeckles(proxyOf(view), points=points, mask=mask)
-    logic.measureStrain(result, landmarks=landmarks, layer="endo")
+    logic.measureStrain(result, landmarks=landmarks, layer="endo", endDiastole=0, endSystole=5)
     ours, theirs = tmp_path / "slicer", tmp_path / "library"
     logic.exportResult(result, ours)
     write_result(theirs, track_speckles(echo.views[0], points=echo.points, mask=echo.mask), echo.views)
-    summary = measure_folder(theirs, landmarks=echo.landmarks, layer="endo")
+    summary = measure_folder(theirs, landmarks=echo.landmarks, layer="endo", end_diastole=0, end_systole=5)
     assert {path.relative_to(ours) for path in ours.rglob("*")} == {
         path.relative_to(theirs) for path in theirs.rglob("*")
     }
     exported = json.loads((ours / "summary.json").read_text())
     for name in ("gls_pct", "gcs_pct", "twist_deg", "ef_pct"):
+        assert exported[name] is not None
         assert exported[name] == pytest.approx(summary[name], abs=0.02)
     with pytest.raises(InputError, match="already holds a result"):
         logic.exportResult(result, ours)
@@ -97,7 +98,8 @@ def test_export_writes_the_command_lines_folder_and_that_loads(logic, add, echo,
 
 def test_a_reloaded_result_plays_and_is_measured_again_in_place(logic, add, tagged, tmp_path):
     views, mask, _, landmarks = add(tagged)
-    first = logic.measureStrain(logic.registerViews(views, mask=mask), landmarks=landmarks).summary()
+    tracked = logic.registerViews(views, mask=mask)
+    first = logic.measureStrain(tracked, landmarks=landmarks, endSystole=4).summary()
     save_and_reload(tmp_path / "scene.mrb")
     (result,) = logic.results()
     assert result.summary == first

@@ -54,6 +54,15 @@ def headline(desktop, label):
     return next(float(value.split()[0].replace("−", "-")) for name, value in rows if label in name)
 
 
+def state_instants(desktop, end_systole):
+    """As the doubts ask of a half loop."""
+    assert "“End-systole”" in desktop["doubts"].text()
+    (result,) = desktop.widget.logic.results()
+    for name, frame in (("end_diastole", 0), ("end_systole", end_systole)):
+        result.showFrame(frame)
+        desktop.click(f"{name}.shown")
+
+
 def test_apply_says_what_is_missing(desktop, add, echo, scene):
     def obstacle():
         assert desktop["apply"].isEnabled() == (not desktop["obstacle"].text())
@@ -118,6 +127,7 @@ def test_echo_from_a_file_and_clicks_to_an_exported_result(desktop, logic, echo,
     assert desktop["mask"].currentText() == "Wall"
     assert result.motion.points.labels == ("P1", "P2", "P3")
     assert np.linalg.norm(result.motion.points.positions - echo.points.positions[:3], axis=1).max() < 1
+    state_instants(desktop, 5)
     assert -25 < headline(desktop, "GLS") < -12
     assert not desktop["bullseye"].pixmap().isNull()
     assert not desktop["rejected"].isVisible()
@@ -161,6 +171,7 @@ def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(
     assert desktop["placeLandmarks"].text() == "Place"
     view.close()
     desktop.apply()
+    state_instants(desktop, 4)
     gcs = headline(desktop, "GCS")
     assert -28 < gcs < -14
     assert logic.results()[0].motion.settings["cycle"] == "partial"
@@ -277,6 +288,7 @@ def test_bad_landmarks_do_not_cost_the_tracking(desktop, logic, add, echo):
     assert desktop.errors.pop().startswith("The motion was tracked, but not measured.")
     desktop.choose("Landmarks", "landmarks")
     desktop.click("measure")
+    state_instants(desktop, 5)
     assert desktop["rejected"].isVisible()
     assert logic.results()[0].summary["gls_pct"] == pytest.approx(headline(desktop, "GLS"), abs=0.06)
 

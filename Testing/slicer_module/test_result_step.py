@@ -104,7 +104,7 @@ def test_a_click_names_a_segment_plots_it_shows_it_and_offers_to_reject_it(
 def test_a_segment_of_3d_echo_is_shown_in_its_short_axis_plane(desktop, logic, slices, layout, add, echo):
     (view,), mask, _, landmarks = add(echo)
     result = logic.trackSpeckles(view, mask=mask)
-    logic.measureStrain(result, landmarks=landmarks)
+    logic.measureStrain(result, landmarks=landmarks, endDiastole=0, endSystole=5)
     logic.showResult(result)
 
     def tilt_deg():
@@ -118,6 +118,7 @@ def test_a_segment_of_3d_echo_is_shown_in_its_short_axis_plane(desktop, logic, s
 
 
 def test_the_instants_step_from_their_automatic_frames_and_take_the_frame_on_screen(desktop, measured):
+    desktop.click("end_systole.automatic")
     assert (desktop["end_diastole"].value(), desktop["end_systole"].value()) == (0, 4)
     assert not desktop["end_systole.automatic"].isEnabled()
     desktop["end_systole"].stepDown()

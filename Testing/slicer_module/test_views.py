@@ -14,7 +14,7 @@ def test_the_outline_follows_the_wall_and_rejected_segments_are_grey_after_a_rel
     views, mask, points, landmarks = add(tagged)
     for node in (mask, points, landmarks):
         node.SetDisplayVisibility(False)
-    logic.measureStrain(logic.registerViews(views, mask=mask), landmarks=landmarks)
+    logic.measureStrain(logic.registerViews(views, mask=mask), landmarks=landmarks, endSystole=4)
     save_and_reload(tmp_path / "scene.mrb")
     (result,), slices, space = logic.results(), SliceView("Red", "Axial"), ThreeDView()
     logic.showResult(result)
