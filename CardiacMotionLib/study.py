@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .model.errors import InputError
 from .model.progress import Progress, part_of, silent
 from .model.settings import Settings
+from .model.view import check_view_name
 from .tracking.multiview.settings import MultiviewSettings
 from .tracking.speckle.settings import SpeckleSettings
 
@@ -37,6 +38,8 @@ class Study:
     spacing: tuple[float, ...] | None = None
     frame_time_ms: float | None = None
     time_axis: int | None = None
+    view: str | None = None
+    mirrored: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.settings, MultiviewSettings) and self.mask is None:
@@ -45,6 +48,7 @@ class Study:
             raise InputError("There is nothing to track. Give a mask, points or both.")
         if self.mask is None and any((self.label, self.rv_label, self.la_label)):
             raise InputError("A label chooses part of a mask, but no mask is given.")
+        check_view_name(self.view, self.mirrored)
 
     def run(self, output: Path, *, overwrite: bool = False, progress: Progress = silent) -> "Motion":
         from .anatomy.anatomy import anatomy_of
@@ -76,6 +80,8 @@ class Study:
             points_at=points_at,
             reference_frame=self.reference_frame,
             frames=self._frames(views[0].frame_count),
+            view=self.view,
+            mirrored=self.mirrored,
             progress=part_of(progress, 0.05, 0.95),
         )
         progress(0.95, "Writing")

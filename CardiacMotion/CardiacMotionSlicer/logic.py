@@ -145,8 +145,8 @@ class MotionLogic:
 
         The options are `segment` (an ID, a name, a label value, several of those, or "all"; by default the
         only one or the myocardium), `referenceFrame` (by default the one drawn on if that is known, or else
-        the one on screen), `frames`, `acquisition`, `trustMask`, `settings`, `rvSegment` and `laSegment`,
-        and `maskAt` and `pointsAt`, which give nodes by the frame that they were drawn on.
+        the one on screen), `frames`, `acquisition`, `trustMask`, `view`, `mirrored`, `settings`, `rvSegment`
+        and `laSegment`, and `maskAt` and `pointsAt`, which give nodes by the frame that they were drawn on.
         """
         run = self.prepare("speckle", [images], mask=mask, points=points, **options)
         return self.finish(run, run.task.run(progress))
@@ -190,8 +190,9 @@ class MotionLogic:
     ) -> "Measurements":
         """Measures a result, and replaces its earlier measurements. What is left out stays as it last was.
 
-        The options are `landmarks` (a point list), `endDiastole`, `endSystole`, `beat`, `layer`, `measure`
-        and `rejected`, as in the library's `measure`. `component` colours the wall and the bull's-eye.
+        The options are `landmarks` (a point list), `endDiastole`, `endSystole`, `beat`, `layer`, `measure`,
+        `rejected`, `view` and `mirrored`, as in the library's `measure`. `component` colours the wall and
+        the bull's-eye.
         """
         self.ensurePackages()
         from CardiacMotionLib.model.points import Points

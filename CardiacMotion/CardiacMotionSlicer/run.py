@@ -46,6 +46,8 @@ class Run:
         frames: range | None = None,
         acquisition: str | None = None,
         trustMask: bool | None = None,
+        view: str | None = None,
+        mirrored: bool = False,
         settings: Settings | None = None,
         measuring: dict[str, Any] | None = None,
     ) -> None:
@@ -77,7 +79,7 @@ class Run:
         tracking = {"mask": wall, "points": points and pointsOf(points), "frames": frames}
         tracking["reference_frame"] = self.referenceFrame
         tracking |= {"mask_at": segments.masksAt(maskAt), "points_at": annotations.pointsAt(pointsAt)}
-        tracking |= {"acquisition": acquisition, "trust_mask": trustMask}
+        tracking |= {"acquisition": acquisition, "trust_mask": trustMask, "view": view, "mirrored": mirrored}
         self.task = Task(self._images.views, settings or kind(), tracking, measuring)
 
     def publish(self, outcome: Outcome) -> MotionResult:

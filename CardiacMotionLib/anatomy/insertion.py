@@ -25,8 +25,9 @@ def rv_anterior(mask: Mask, outline: Outline) -> np.ndarray | None:
     None unless the mask has a right ventricle, and the way to the apex is known.
     """
     is_ring = outline.shape == "short-axis section"
-    directed = outline.landmarks.towards_apex is not None if is_ring else outline.shape == "ventricle"
-    if mask.right_ventricle is None or not directed or has_lost_orientation(mask, outline.axis()):
+    marked = outline.landmarks.towards_apex is not None if is_ring else outline.shape == "ventricle"
+    directed = outline.view == "sax" or (marked and not has_lost_orientation(mask, outline.axis()))
+    if mask.right_ventricle is None or not directed:
         return None
     axis, epicardium = outline.axis(), outline.layers[2].reshape(-1, 3)
     blood = Mask(mask.right_ventricle, mask.grid).probes

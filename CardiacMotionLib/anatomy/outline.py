@@ -30,6 +30,8 @@ class Outline:
     landmarks: Landmarks
     plane: Axis | None = None
     """Of a section: its direction is the plane's normal."""
+    view: str | None = None
+    """Of a section that `orientation.seen_in` has turned to its viewer."""
 
     def marked(self, landmarks: Landmarks) -> "Outline":
         return replace(self, landmarks=landmarks)
@@ -67,6 +69,8 @@ class Outline:
         base = own.origin if marks.base is None else marks.base
         direction = own.direction if marks.apex is None else marks.apex - base
         if self.shape == "short-axis section":
+            if self.view is not None and marks.towards_apex is None:
+                return own
             return Axis.along(own.origin, own.direction * np.sign(direction @ own.direction))
         return axis_in(base, direction, self.plane)
 

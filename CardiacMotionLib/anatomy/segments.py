@@ -1,8 +1,10 @@
-"""The 17 segments of the American Heart Association."""
+"""The 17 segments of the American Heart Association, and the 18 of apical views."""
 
 from typing import NamedTuple
 
 import numpy as np
+
+from ..model.view import APICAL_WALLS
 
 LEVELS = ("basal", "mid", "apical")
 
@@ -19,12 +21,17 @@ class Sector(NamedTuple):
 _SIX = ("anterior", "anteroseptal", "inferoseptal", "inferior", "inferolateral", "anterolateral")
 _FOUR = ("anterior", "septal", "inferior", "lateral")
 
+Sectors = tuple[Sector, ...]
+
+APICAL_SECTORS = tuple(
+    Sector(f"{name} {wall}", level, 60 * (place - 1), 60)
+    for level, name in enumerate(LEVELS)
+    for place, wall in enumerate(_SIX)
+)
+"""The 18 segments: six walls at each level, and no cap."""
+
 SECTORS = (
-    *(
-        Sector(f"{LEVELS[level]} {wall}", level, 60 * (place - 1), 60)
-        for level in (0, 1)
-        for place, wall in enumerate(_SIX)
-    ),
+    *APICAL_SECTORS[:12],
     *(Sector(f"apical {wall}", 2, 15 + 90 * (place - 1), 90) for place, wall in enumerate(_FOUR)),
     Sector("apex", 3, 0, 360),
 )
@@ -33,10 +40,21 @@ SECTORS = (
 SECTOR_LEVELS = np.array([sector.level for sector in SECTORS])
 
 
-def in_sectors(azimuths: np.ndarray) -> np.ndarray:
-    """[17, n]: whether each azimuth, in radians from the RV insertion, passes through each segment."""
+def sectors_of(view: str | None) -> Sectors:
+    """The segment model of a view; None is a whole ventricle, or a plane without a name."""
+    return APICAL_SECTORS if view in APICAL_WALLS else SECTORS
+
+
+def wall_azimuth(wall: str) -> float:
+    """The middle of one of the six walls, in radians from the RV insertion."""
+    sector = APICAL_SECTORS[_SIX.index(wall)]
+    return float(np.radians(sector.start_deg + sector.width_deg / 2))
+
+
+def in_sectors(azimuths: np.ndarray, sectors: Sectors = SECTORS) -> np.ndarray:
+    """[segment, n]: whether each azimuth, in radians from the RV insertion, passes through each segment."""
     degrees = np.degrees(azimuths)
-    return np.array([(degrees - sector.start_deg) % 360 < sector.width_deg for sector in SECTORS])
+    return np.array([(degrees - sector.start_deg) % 360 < sector.width_deg for sector in sectors])
 
 
 def level_shares(places: np.ndarray, widths: np.ndarray) -> np.ndarray:

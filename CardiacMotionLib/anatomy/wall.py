@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..model.view import APICAL_WALLS
 from .axis import Axis, dot, length, unit
 from .outline import AZIMUTHS, POLE, ROWS, SIDES, Outline, Shape
-from .segments import SECTOR_LEVELS, in_sectors, level_shares
+from .segments import Sectors, in_sectors, level_shares, sectors_of, wall_azimuth
 from .surface import Chart, Surface, midway
 
 LAYERS = ("endo", "mid", "epi")
@@ -38,12 +39,17 @@ class Wall:
     places: np.ndarray
     """From 0 at the base to 1 at the tip of the cavity, along the axis."""
     membership: np.ndarray
-    """[17, layer, row, azimuth]: each node's share in each segment."""
+    """[segment, layer, row, azimuth]: each node's share in each segment."""
     cavity_length_mm: float | None
     """None for a ring whose level is unknown; it then counts as the mid level."""
     named: bool
     """Whether the segments are the AHA's. Otherwise they start anywhere, and serve only to judge quality."""
     open_apex: bool
+    view: str | None = None
+
+    @property
+    def sectors(self) -> Sectors:
+        return sectors_of(self.view)
 
     @property
     def around(self) -> np.ndarray:
@@ -58,6 +64,8 @@ def lay_out(outline: Outline) -> Wall:
     hub = axis.nearest(surfaces[MID].chart.centre)
     insertion = outline.landmarks.rv_anterior
     zero = 0.0 if insertion is None else float(axis.azimuth(insertion))
+    if outline.view in APICAL_WALLS:
+        zero = -wall_azimuth(APICAL_WALLS[outline.view][0])
     azimuths = SIDES if outline.shape == "long-axis section" else AZIMUTHS + zero
     is_ring = outline.shape == "short-axis section"
 
@@ -77,10 +85,11 @@ def lay_out(outline: Outline) -> Wall:
     places = (axis.height(nodes) - base_height) / scale if cavity_length else np.full(areas.shape, 0.5)
     axis = Axis.along(axis.origin, axis.direction, axis.rays(np.array(np.pi / 2), np.array(zero)))
     steps = None if is_ring else along @ axis.frame.T / scale
-    membership = _membership(places, steps, areas > 0, azimuths - zero, outline.open_apex)
+    membership = _membership(places, steps, areas > 0, azimuths - zero, outline)
 
     # A point in a long-axis plane cannot tell at what angle to the plane the septum begins.
     in_plane = outline.shape == "long-axis section" and abs(np.sin(zero)) < 0.05
+    placed = (cavity_length is not None and not in_plane) or outline.view == "sax"
     return Wall(
         shape=outline.shape,
         axis=axis,
@@ -92,25 +101,28 @@ def lay_out(outline: Outline) -> Wall:
         places=places,
         membership=membership,
         cavity_length_mm=cavity_length,
-        named=insertion is not None and cavity_length is not None and not in_plane,
+        named=outline.view in APICAL_WALLS or (insertion is not None and placed),
         open_apex=outline.open_apex,
+        view=outline.view,
     )
 
 
 def _membership(
-    places: np.ndarray, steps: np.ndarray | None, drawn: np.ndarray, azimuths: np.ndarray, open_apex: bool
+    places: np.ndarray, steps: np.ndarray | None, drawn: np.ndarray, azimuths: np.ndarray, outline: Outline
 ) -> np.ndarray:
     """`steps` are the nodes' stretches of meridian, in cavity lengths about the axis; a ring has none."""
+    sectors = sectors_of(outline.view)
+    sector_levels = np.array([sector.level for sector in sectors])
     levels = level_shares(places, np.zeros_like(places) if steps is None else np.abs(steps[..., 2]))
     # The endocardium ends with the cavity, and so has no part in the cap.
-    capless = slice(None) if open_apex else ENDO
+    capless = slice(None) if outline.open_apex or outline.view in APICAL_WALLS else ENDO
     levels[2, capless] += levels[3, capless]
     levels[3, capless] = 0
-    passing = in_sectors(azimuths)
-    membership = levels[SECTOR_LEVELS] * passing[:, None, None] * drawn
+    passing = in_sectors(azimuths, sectors)
+    membership = levels[sector_levels] * passing[:, None, None] * drawn
     if steps is not None:
         heights = (membership * length(steps))[:, MID].sum(axis=(1, 2)) / np.maximum(passing.sum(axis=1), 1)
-        membership[(heights < _LEAST_DRAWN / 3) & (SECTOR_LEVELS < 3)] = 0
+        membership[(heights < _LEAST_DRAWN / 3) & (sector_levels < 3)] = 0
     return membership
 
 

@@ -11,6 +11,7 @@ from ..io.tables import Row
 from ..mechanics.strain import MEASURES
 from ..model.errors import InputError
 from ..model.settings import Setting, Settings
+from ..model.view import VIEWS
 from ..study import METHODS, parse_frames
 
 Parser = Callable[[Row, str], Any]
@@ -88,6 +89,8 @@ STUDY_COLUMNS: dict[str, Parser] = {
     "spacing": _spacing,
     "frame_time": Row.number,
     "time_axis": _whole,
+    "view": _one_of(VIEWS),
+    "mirrored": partial(_choice, _TRUTH),
 }
 MEASURE_COLUMNS: dict[str, Parser] = {
     "end_diastole": _whole,

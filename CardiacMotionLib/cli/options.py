@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from ..model.settings import Setting, Settings
+from ..model.view import VIEWS
 from ..study import parse_spacing
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -47,6 +48,14 @@ reading_options = together(
         help="The file's axis that is time, from 0: 2 for a 2D loop stored as a volume.",
     ),
 )
+
+view_option = click.option(
+    "--view",
+    type=click.Choice(list(VIEWS), case_sensitive=False),
+    help="The view of a single plane, which names its segments. With the apex at the top, the left wall is"
+    " the septal (a4c), inferior (a2c) or inferolateral (a3c) one. A short axis is seen from the apex.",
+)
+MIRRORED_HELP = "The image is the mirror image of that view."
 
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace an earlier result there. Your own files in it are kept."

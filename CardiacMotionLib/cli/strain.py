@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..model.errors import with_flags
-from .options import PATH
+from .options import MIRRORED_HELP, PATH, view_option
 from .terminal import warn
 
 
@@ -36,6 +36,8 @@ from .terminal import warn
     metavar="N",
     help="Which whole beat of a longer loop, from 0.  [default: that of the reference frame]",
 )
+@view_option
+@click.option("--mirrored/--no-mirrored", default=None, help=MIRRORED_HELP)
 @click.option("--layer", default="mid", show_default=True, metavar="NAME", help="endo, mid or epi.")
 @click.option(
     "--measure", default="lagrangian", show_default=True, metavar="NAME", help="lagrangian or green-lagrange."

@@ -7,7 +7,16 @@ import click
 
 from ..model.settings import Settings
 from ..study import METHODS, Study, parse_frames
-from .options import PATH, Decorator, overwrite_option, reading_options, settings_options, together
+from .options import (
+    MIRRORED_HELP,
+    PATH,
+    Decorator,
+    overwrite_option,
+    reading_options,
+    settings_options,
+    together,
+    view_option,
+)
 from .terminal import progress_bar, warn
 
 
@@ -63,6 +72,8 @@ def _options(method: str) -> Decorator:
             metavar="A:B",
             help="Use only the frames from A up to, but not including, B. They keep their numbers.",
         ),
+        view_option,
+        click.option("--mirrored", is_flag=True, help=MIRRORED_HELP),
         reading_options,
         settings_options(METHODS[method]),
     )

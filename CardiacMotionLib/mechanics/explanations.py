@@ -58,8 +58,8 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
     if not wall.named:
         reasons["segments"] = {
             "ventricle": "Segments are named from the anterior RV insertion. Give the landmark rv_anterior.",
-            "short-axis section": "To name segments, give the landmarks apex, base and rv_anterior.",
-            "long-axis section": "To name segments, give the landmark rv_anterior, off the slice.",
+            "short-axis section": "To name segments, give the landmark rv_anterior.",
+            "long-axis section": "To name segments, give the `view`: a4c, a2c or a3c.",
         }[wall.shape]
         mask = measured.motion.mask
         if mask is not None and mask.right_ventricle is not None and has_lost_orientation(mask, wall.axis):
@@ -96,6 +96,12 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
             notes.append(
                 f"{name.upper()} rests on the {seen} of {len(drawn)} segments in which the views show it."
             )
+    if wall.view == "sax" and wall.named and wall.cavity_length_mm is None:
+        side = "base" if measured.mirrored else "apex"
+        notes.append(
+            f"The ring is taken as the mid level, seen from the {side}. For another level or side, give the"
+            " landmarks apex and base too."
+        )
     if wall.open_apex and wall.shape != "short-axis section":
         notes.append("The mask is open at the apex: all values are of the part that was drawn.")
     if phases.beat is not None:

@@ -8,13 +8,15 @@ import numpy as np
 from ..anatomy.anatomy import anatomy_of
 from ..anatomy.insertion import rv_anterior
 from ..anatomy.landmarks import Landmarks
+from ..anatomy.orientation import check_view_fits, seen_in
 from ..anatomy.outline import Outline
 from ..anatomy.recognition import NoVentricle
-from ..anatomy.segments import SECTORS
-from ..anatomy.wall import ENDO, LAYERS, MID, lay_out
+from ..anatomy.segments import sectors_of
+from ..anatomy.wall import ENDO, LAYERS, MID, Wall, lay_out
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
+from ..model.view import APICAL_WALLS, check_view_name
 from .cavity import cavity_size
 from .deformation import deform
 from .explanations import TOPICS, explained, why_no_volume
@@ -39,6 +41,8 @@ def measure(
     layer: str = "mid",
     measure: str = "lagrangian",
     rejected: Iterable[int] = (),
+    view: str | None = None,
+    mirrored: bool | None = None,
 ) -> Measurements:
     """Strain, twist, volumes and their quality; without a ventricle's mask, only the points' measures.
 
@@ -52,6 +56,7 @@ def measure(
         layer: "endo", "mid" or "epi".
         measure: "lagrangian" or "green-lagrange".
         rejected: The numbers of segments to leave out.
+        view, mirrored: Of a single plane, in place of those that it was tracked with.
 
     Returns:
         Curves, values and the verdict. What cannot be measured, or is in doubt, is NaN or None.
@@ -70,20 +75,30 @@ def measure(
     marks = Landmarks.among(landmarks)
     given = marks.given()
     kept = Points(tuple(given), np.array(list(given.values()))) if given else None
-    options = Options(kept, end_diastole, end_systole, beat, layer, measure, tuple(sorted(set(rejected))))
+    options = Options(
+        kept, end_diastole, end_systole, beat, layer, measure, tuple(sorted(set(rejected))), view, mirrored
+    )
+    view = view or motion.view
+    mirrored = motion.mirrored if mirrored is None else mirrored
+    check_view_name(view, mirrored)
     _check_choice("layer", layer, LAYERS)
     _check_choice("strain measure", measure, MEASURES)
     for number in options.rejected:
-        _check_choice("segment", number, range(1, len(SECTORS) + 1))
+        _check_choice("segment", number, range(1, len(sectors_of(view)) + 1))
     if motion.mask is None:
         return _points_only(motion, options, "Only points were tracked. Track with a mask of the wall.")
     try:
         outline = anatomy_of(motion.mask).outline(marks)
     except NoVentricle as sign:
         return _points_only(motion, options, f"The mask is not the wall of a left ventricle: {sign}.")
+    if outline.shape == "short-axis section" and marks.rv_anterior is not None and marks.towards_apex is None:
+        view = view or "sax"
+    if view is not None:
+        normal = motion.mask.grid.image_normal if motion.image_normal is None else motion.image_normal
+        outline = seen_in(outline, view, mirrored, normal)
     if marks.rv_anterior is None:
         outline = outline.marked(replace(marks, rv_anterior=rv_anterior(motion.mask, outline)))
-    return _measure_wall(motion, outline, options)
+    return _measure_wall(motion, outline, options, mirrored)
 
 
 def _check_choice(what: str, value: object, choices: Collection[object]) -> None:
@@ -92,6 +107,8 @@ def _check_choice(what: str, value: object, choices: Collection[object]) -> None
 
 
 def _points_only(motion: Motion, options: Options, reason: str) -> Measurements:
+    if options.view is not None:
+        check_view_fits(options.view, None)
     phases = find_phases(motion, None, options.end_diastole, options.end_systole, options.beat)
     note = f"With no cavity to show end-diastole, strain is measured from frame {phases.end_diastole}."
     notes = (note,) if options.end_diastole is None else ()
@@ -101,12 +118,11 @@ def _points_only(motion: Motion, options: Options, reason: str) -> Measurements:
     )
 
 
-def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measurements:
+def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: bool) -> Measurements:
     held_cavity = _held_cavity(motion, outline)
     phases = find_phases(motion, held_cavity, options.end_diastole, options.end_systole, options.beat)
     wall = lay_out(outline.carried(lambda points: motion.carry_to(points, phases.end_diastole)))
-    if options.rejected and not wall.named:
-        raise InputError("Segments can be rejected only once they are named. Give the landmark rv_anterior.")
+    _check_rejected(options.rejected, wall)
     deformation = deform(wall, motion, phases.end_diastole, outline)
     sectors = judge_segments(deformation, phases, options.rejected)
     layer = LAYERS.index(options.layer)
@@ -124,6 +140,8 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         strain_curves(deformation, sectors, options.measure),
         sectors,
         wall.named,
+        outline.view,
+        mirrored,
         rotation_deg=rotations if shows_rotation(motion) else {},
         cavity_length_mm=wall.cavity_length_mm,
         mesh=wall_mesh(deformation, sectors, layer, options.measure),
@@ -146,6 +164,20 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options) -> Measure
         return measured
     measured = withheld(measured)
     return replace(measured, uncertainty=uncertainty_of(measured, deformation))
+
+
+def _check_rejected(rejected: tuple[int, ...], wall: Wall) -> None:
+    if rejected and not wall.named:
+        remedy = "`view`" if wall.shape == "long-axis section" else "the landmark rv_anterior"
+        raise InputError(f"Segments can be rejected only once they are named. Give {remedy}.")
+    if wall.view not in APICAL_WALLS:
+        return
+    own = [n for n, sector in enumerate(wall.sectors, 1) if sector.name.split()[1] in APICAL_WALLS[wall.view]]
+    if others := sorted(set(rejected) - set(own)):
+        raise InputError(
+            f"The {wall.view} view has the segments {', '.join(map(str, own))}, but {others[0]} is rejected."
+            " Reject some of those, or forget earlier rejections with `fresh`."
+        )
 
 
 def _held_cavity(motion: Motion, outline: Outline) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.segments import LEVELS
+from ..anatomy.segments import LEVELS, Sectors, sectors_of
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
@@ -31,6 +31,8 @@ class Options:
     layer: str = "mid"
     measure: str = "lagrangian"
     rejected: tuple[int, ...] = ()
+    view: str | None = None
+    mirrored: bool | None = None
 
     def plain(self) -> dict[str, Any]:
         marks = self.landmarks and dict(
@@ -58,8 +60,11 @@ class Measurements:
     """'ventricle', 'long-axis section' or 'short-axis section'; None where there are only points."""
     curves: Curves = field(default_factory=dict)
     sectors: tuple[Segment, ...] = ()
-    """The 17 parts of the wall that were judged. They are the AHA's segments only if `named`."""
+    """The 17 or 18 parts of the wall that were judged. They are the AHA's segments only if `named`."""
     named: bool = False
+    view: str | None = None
+    """Of a single plane, as it was measured."""
+    mirrored: bool = False
     volume_ml: np.ndarray | None = None
     cavity_area_cm2: np.ndarray | None = None
     """Of a section."""
@@ -87,8 +92,13 @@ class Measurements:
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """The 17 AHA segments, or none if they cannot be named."""
+        """The 17 AHA segments, or the 18 of apical views; none if they cannot be named."""
         return self.sectors if self.named else ()
+
+    @property
+    def model(self) -> Sectors:
+        """The names and places of its segments."""
+        return sectors_of(self.view)
 
     @property
     def twist_deg(self) -> np.ndarray | None:
@@ -99,7 +109,7 @@ class Measurements:
     def strain(self, component: str, region: Region = "global", layer: str | None = None) -> np.ndarray:
         """Percent by frame. `region` is 'global', 'basal', 'mid', 'apical' or a segment's number."""
         layer = layer or self.options.layer
-        if component not in GLOBAL_NAMES or region not in ("global", *LEVELS, *range(1, 18)):
+        if component not in GLOBAL_NAMES or region not in ("global", *LEVELS, *range(1, len(self.model) + 1)):
             raise InputError(f"There is no {component!r} strain of {region!r}.")
         return self.curves.get((region, layer, component), np.full(len(self.motion.frames), np.nan))
 
@@ -111,8 +121,9 @@ class Measurements:
         return find_peaks(self.strain(component, region, layer), component, self.phases, self.motion.times_ms)
 
     def dispersion_ms(self, component: str) -> float:
-        """The standard deviation of the time to peak over the segments 1 to 16, if at least 6 have one."""
-        times = np.array([self.peaks(component, number).time_to_peak_ms for number in range(1, 17)])
+        """The standard deviation of the time to peak over the segments but the cap, if 6 have one."""
+        numbers = [each.number for each in self.segments if each.level < len(LEVELS)]
+        times = np.array([self.peaks(component, number).time_to_peak_ms for number in numbers])
         # Frames that stop at end-systole cut every later peak short.
         complete = len(self.phases.cycle) > len(self.phases.systole)
         return float(np.nanstd(times, ddof=1)) if complete and np.isfinite(times).sum() >= 6 else np.nan

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy.segments import SECTORS
 from ..anatomy.wall import MID
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
@@ -26,6 +25,8 @@ class Segment:
 
     number: int
     name: str
+    level: int
+    """From 0 at the base; 3 is the apical cap."""
     doubt: str
     """Why it is left out; empty if it is reliable."""
     observed: tuple[str, ...]
@@ -63,7 +64,7 @@ def judge_segments(
     deformation: Deformation, phases: Phases, rejected: Collection[int]
 ) -> tuple[Segment, ...]:
     wall, quality = deformation.wall, deformation.quality
-    areas = (wall.membership[:, MID] * wall.areas[MID]).reshape(len(SECTORS), -1).T
+    areas = (wall.membership[:, MID] * wall.areas[MID]).reshape(len(wall.sectors), -1).T
     start, stop = phases.systole[[0, -1]]
     shares = {name: weighted_mean(deformation.stretches[name].observed.ravel(), areas) for name in COMPONENTS}
     lost = weighted_mean(quality.lost, areas)
@@ -99,7 +100,8 @@ def judge_segments(
         }
         return Segment(
             number=index + 1,
-            name=SECTORS[index].name,
+            name=wall.sectors[index].name,
+            level=wall.sectors[index].level,
             doubt=next((doubt for doubt, holds in doubts.items() if holds), ""),
             observed=tuple(observed),
             seen_share=float(shares["radial"][index]),
@@ -113,7 +115,7 @@ def judge_segments(
             astray=bool(observed) and any(faults.values()),
         )
 
-    return tuple(judged(index) for index in range(len(SECTORS)))
+    return tuple(judged(index) for index in range(len(wall.sectors)))
 
 
 def _mean(values: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..anatomy.segments import LEVELS, SECTOR_LEVELS
+from ..anatomy.segments import LEVELS
 from ..anatomy.wall import LAYERS, MID
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
@@ -25,10 +25,14 @@ def percent(ratios: np.ndarray, measure: str, component: str = "") -> np.ndarray
     return 100 * (ratios - 1 if measure == "lagrangian" or component == "area" else (ratios**2 - 1) / 2)
 
 
+def _levels(segments: tuple[Segment, ...]) -> np.ndarray:
+    return np.array([segment.level for segment in segments])
+
+
 def _spans(chosen: ArrayLike, segments: tuple[Segment, ...]) -> bool:
     """Whether the `chosen` segments lie in enough levels to speak for the whole mask: two, if it has two."""
     drawn = [segment.doubt != NOT_DRAWN for segment in segments]
-    have, need = (len(set(SECTOR_LEVELS[np.asarray(each)]) - {len(LEVELS)}) for each in (chosen, drawn))
+    have, need = (len(set(_levels(segments)[np.asarray(each)]) - {len(LEVELS)}) for each in (chosen, drawn))
     return have >= min(need, 2)
 
 
@@ -37,9 +41,10 @@ def shown(component: str, segments: tuple[Segment, ...]) -> bool:
     chosen = np.array([component in segment.observed for segment in segments])
     if component in ("circumferential", "area"):
         # A plane that grazes the wall shows a piece of a ring, which does not speak for the whole ring.
-        around = np.bincount(SECTOR_LEVELS, ["circumferential" in each.observed for each in segments])
-        seen = np.bincount(SECTOR_LEVELS, [bool(each.observed) for each in segments])
-        chosen &= (around >= _RING_SHARE * seen)[SECTOR_LEVELS]
+        levels = _levels(segments)
+        around = np.bincount(levels, ["circumferential" in each.observed for each in segments])
+        seen = np.bincount(levels, [bool(each.observed) for each in segments])
+        chosen &= (around >= _RING_SHARE * seen)[levels]
     return _spans(chosen, segments)
 
 
@@ -47,7 +52,7 @@ def strain_curves(deformation: Deformation, segments: tuple[Segment, ...], measu
     wall = deformation.wall
     regions: dict[Region, np.ndarray] = {"global": np.ones(len(segments), bool)}
     if wall.cavity_length_mm is not None:
-        regions |= {name: np.equal(SECTOR_LEVELS, level) for level, name in enumerate(LEVELS)}
+        regions |= {name: _levels(segments) == level for level, name in enumerate(LEVELS)}
     if wall.named:
         regions |= dict(enumerate(np.eye(len(segments), dtype=bool), start=1))
     reliable = np.array([segment.reliable for segment in segments])

@@ -15,6 +15,7 @@ _KEYWORDS = (
     "label",
     "landmarks",
     "mask_at",
+    "mirrored",
     "overwrite",
     "points_at",
     "reference_frame",

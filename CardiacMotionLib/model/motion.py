@@ -49,6 +49,12 @@ class Motion:
     """What the images are, which decides what they can show."""
     annotations: Annotations = field(default_factory=Annotations)
     """What the user drew on other frames, and the motion was pulled onto."""
+    view: str | None = None
+    """Of a single plane: 'a4c', 'a2c', 'a3c' or 'sax'."""
+    mirrored: bool = False
+    """Whether the images show the mirror image of that view."""
+    image_normal: np.ndarray | None = None
+    """The images' `Grid.image_normal`, which tells their left from their right. By default the mask's."""
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)

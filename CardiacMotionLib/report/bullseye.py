@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..anatomy.segments import SECTORS, Sectors
 from ..mechanics.measurements import Measurements
-from .discs import SEGMENT_WEDGES, SIDES, Disc, strain_disc
+from .discs import SIDES, Disc, segment_wedges, strain_disc
 from .style import ink_on
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def bullseye(measured: Measurements, component: str) -> "Figure":
     return figure
 
 
-def segment_at(across: float, down: float) -> int | None:
+def segment_at(across: float, down: float, model: Sectors = SECTORS) -> int | None:
     """The number of the segment at a place on the bull's-eye; None beside the disc.
 
     The place is in shares of the picture's width and height, from its top left corner.
@@ -37,7 +38,7 @@ def segment_at(across: float, down: float) -> int | None:
     offset_in = np.multiply((across - left - width / 2, 1 - down - bottom - height / 2), _SIZE_IN)
     radius_in = np.multiply((width, height), _SIZE_IN).min() / (2 * _REACH)
     place = complex(*offset_in) / radius_in
-    return next((number for number, wedge in SEGMENT_WEDGES.items() if wedge.contains(place)), None)
+    return next((number for number, wedge in segment_wedges(model).items() if wedge.contains(place)), None)
 
 
 def _draw_wedges(figure: "Figure", disc: Disc) -> None:

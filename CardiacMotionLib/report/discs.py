@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..anatomy.segments import LEVELS, SECTORS
+from ..anatomy.segments import LEVELS, Sectors
 from ..mechanics.measurements import Measurements
 from ..mechanics.strain import Region
 from .style import LIMITS_PCT, blend, colours, number, strain_definition
@@ -18,6 +18,7 @@ SIDES = {"Anterior": 90, "Septal": 180, "Inferior": 270, "Lateral": 0}
 
 _INSERTION_DEG = 120  # where the anterior segments meet the septal ones
 _RADII = (1.0, 0.74, 0.48, 0.2, 0.0)
+_CAPLESS_RADII = (1.0, 0.72, 0.44, 0.0)
 _RAMP = np.linspace(0, 1, 33)
 _PALE_TO_GREEN = ("#fdfbe0", "#86c67c", "#0b5a32")
 
@@ -32,7 +33,9 @@ class Wedge(NamedTuple):
 
     @property
     def centre(self) -> complex:
-        return self._at((self.inner + self.outer) / 2, 0.5) if self.inner else 0j
+        if self.inner:
+            return self._at((self.inner + self.outer) / 2, 0.5)
+        return 0j if self.width_deg == 360 else self._at(2 / 3 * self.outer, 0.5)
 
     def contains(self, place: complex) -> bool:
         turn_deg = (math.degrees(cmath.phase(place)) - self.start_deg) % 360
@@ -54,12 +57,17 @@ class Wedge(NamedTuple):
         return turn.join(f"{place.real:z.2f} {-place.imag:z.2f}" for place in places)
 
 
-SEGMENT_WEDGES = {
-    segment: Wedge(
-        _RADII[each.level], _RADII[each.level + 1], _INSERTION_DEG + each.start_deg, each.width_deg
-    )
-    for segment, each in enumerate(SECTORS, 1)
-}
+def segment_wedges(model: Sectors) -> dict[int, Wedge]:
+    """By the segment's number."""
+    radii = _RADII if model[-1].level == len(LEVELS) else _CAPLESS_RADII
+    return {
+        segment: Wedge(
+            radii[each.level], radii[each.level + 1], _INSERTION_DEG + each.start_deg, each.width_deg
+        )
+        for segment, each in enumerate(model, 1)
+    }
+
+
 _LEVEL_WEDGES = {name: Wedge(_RADII[level], _RADII[level + 1], -90, 360) for level, name in enumerate(LEVELS)}
 
 
@@ -85,7 +93,7 @@ class Disc:
 
 def strain_disc(measured: Measurements, component: str) -> Disc:
     """One component at end-systole, by segment or, where they have no names, by level."""
-    wedges: Mapping[Any, Wedge] = SEGMENT_WEDGES if measured.named else _LEVEL_WEDGES
+    wedges: Mapping[Any, Wedge] = segment_wedges(measured.model) if measured.named else _LEVEL_WEDGES
     end_systole = measured.phases.systole[-1]
     values = [measured.strain(component, region)[end_systole] for region in wedges]
     texts = [number(value, 0) for value in values]
@@ -104,6 +112,7 @@ def match_disc(measured: Measurements) -> Disc:
     """Each named segment's image match, grey where it is left out."""
     texts = [number(segment.match, 2) for segment in measured.segments]
     kept = np.array([segment.match if segment.reliable else np.nan for segment in measured.segments])
-    cells = list(map(Cell, SEGMENT_WEDGES, SEGMENT_WEDGES.values(), texts, blend(_PALE_TO_GREEN, kept)))
+    wedges = segment_wedges(measured.model)
+    cells = list(map(Cell, wedges, wedges.values(), texts, blend(_PALE_TO_GREEN, kept)))
     ramp = blend(_PALE_TO_GREEN, _RAMP)
     return Disc("Image match", "Correlation over systole", True, cells, ramp, ["0", "0.5", "1"])

@@ -18,7 +18,7 @@ from .planes import choose_planes
 from .tables import TABLES
 from .thumbnail import write_thumbnail
 
-_KEPT = ("landmarks", "end_diastole", "end_systole", "beat", "rejected")
+_KEPT = ("landmarks", "end_diastole", "end_systole", "beat", "rejected", "view", "mirrored")
 
 
 def measure_folder(

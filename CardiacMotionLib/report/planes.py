@@ -13,6 +13,7 @@ from ..mechanics.measurements import Measurements
 from ..mechanics.mesh import WallMesh
 from ..model.cine import Cine
 from ..model.grid import Grid
+from ..model.view import APICAL_WALLS, VIEWS
 
 SHORT_AXIS, LONG_AXIS, OBLIQUE = "Short axis", "Long axis", "Oblique"
 
@@ -59,6 +60,10 @@ def choose_planes(measured: Measurements, previews: Sequence[Cine]) -> list[Plan
     instants = measured.phases.systole[[0, -1]]
     lengths = [min(_endocardium_mm(mesh, row, images.grid) for row in instants) for images in previews]
     kept = [each for each, mm in zip(previews, lengths, strict=True) if mm >= _LEAST_CUT * max(lengths)]
+    if measured.view in APICAL_WALLS:
+        walls = APICAL_WALLS[measured.view][:: -1 if measured.mirrored else 1]
+        own = previews[int(np.argmax(lengths))]
+        return [Plane(own, VIEWS[measured.view].capitalize(), "–".join(walls))]
     if measured.shape != "ventricle":
         name = LONG_AXIS if measured.shape == "long-axis section" else SHORT_AXIS
         return _numbered([Plane(images, name if max(lengths) else "Plane") for images in kept])

@@ -5,6 +5,7 @@ from typing import Any
 from .. import MultiviewSettings, SpeckleSettings
 from ..mechanics.measurements import Measurements
 from ..model.motion import Motion
+from ..model.view import VIEWS
 from .style import LAYER_NAMES, MEASURE_NAMES, number
 
 _METHODS = {
@@ -50,6 +51,7 @@ def _choices(measured: Measurements) -> dict[str, str]:
 
     choices = {
         "Mask": measured.shape,
+        "View": measured.view and VIEWS[measured.view] + (", mirrored" if measured.mirrored else ""),
         "Frames": f"{motion.frames[0]} to {motion.frames[-1]}, {_COVERAGE[motion.coverage]}",
         "Reference frame": str(motion.reference_frame),
         "Drawn on frames": ", ".join(map(str, motion.drawn_frames)),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.segments import LEVELS, SECTORS
+from ..anatomy.segments import LEVELS
 from ..anatomy.wall import LAYERS
 from ..io.results import followed_points
 from ..mechanics.deformation import COMPONENTS
@@ -45,8 +45,8 @@ def strain_table(measured: Measurements) -> Table:
     columns += [f"{name}_{kind}" for kind in ("pct", "rate_per_s") for name in COMPONENTS]
     present = {key[:2] for key in measured.curves}
     rows = []
-    for region in ("global", *LEVELS, *range(1, len(SECTORS) + 1)):
-        names = (SECTORS[region - 1].name, region) if isinstance(region, int) else (region, None)
+    for region in ("global", *LEVELS, *range(1, len(measured.model) + 1)):
+        names = (measured.model[region - 1].name, region) if isinstance(region, int) else (region, None)
         for layer in (layer for layer in LAYERS if (region, layer) in present):
             curves = [
                 of(name, region, layer)

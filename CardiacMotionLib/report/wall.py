@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.segments import LEVELS, SECTORS
+from ..anatomy.segments import LEVELS
 from ..mechanics.measurements import Measurements
+from ..mechanics.quality import NOT_DRAWN, Segment
 from ..mechanics.strain import Peaks, Region
 from .discs import match_disc, strain_disc
 from .plots import HUES, Curve, Plot, plot
@@ -33,8 +34,16 @@ def wall_part(measured: Measurements, summary: dict[str, Any]) -> dict[str, Any]
             f"region-{region}": [name, *_readout(measured, region, peaks[region])]
             for region, name in names.items()
         },
+        "segments": listed_segments(measured),
         "left_out": _left_out(measured),
     }
+
+
+def listed_segments(measured: Measurements) -> list[Segment]:
+    """The parts of the wall that a table lists: of a single plane, only those in it."""
+    if not measured.named:
+        return [each for each in measured.sectors if each.observed]
+    return [each for each in measured.sectors if measured.view is None or each.doubt != NOT_DRAWN]
 
 
 def _region_names(measured: Measurements) -> dict[Region, str]:
@@ -47,7 +56,7 @@ def _left_out(measured: Measurements) -> dict[str, list[int]]:
     """The segments' numbers, by reason."""
     reasons: dict[str, list[int]] = {}
     for segment in measured.segments:
-        if not segment.reliable:
+        if not segment.reliable and segment in listed_segments(measured):
             reasons.setdefault(segment.doubt, []).append(segment.number)
     return reasons
 
@@ -79,7 +88,7 @@ def _strain_plot(
     """The global curve over those of the segments or, where they have no names, of the levels."""
     curves = []
     for region, name in names.items():
-        level = LEVELS[min(SECTORS[region - 1].level, 2)] if isinstance(region, int) else region
+        level = LEVELS[min(measured.model[region - 1].level, 2)] if isinstance(region, int) else region
         label = f"{name}: {_peak(peaks[region][component])}"
         values = measured.strain(component, region)
         curves.append(Curve(label, values, _LEVEL_HUES[level], _THIN_PX, level, f"region-{region}"))

@@ -16,6 +16,7 @@ from . import checks
 from .correction import corrected
 from .inputs import Inputs
 from .multiview.settings import MultiviewSettings
+from .naming import view_fields
 from .pipeline import track
 from .speckle.settings import SpeckleSettings
 
@@ -31,6 +32,8 @@ def track_speckles(
     frames: range | None = None,
     acquisition: str | None = None,
     trust_mask: bool | None = None,
+    view: str | None = None,
+    mirrored: bool = False,
     settings: SpeckleSettings | None = None,
     progress: Progress = silent,
 ) -> Motion:
@@ -47,6 +50,9 @@ def track_speckles(
         frames: The consecutive frames to follow; by default all.
         acquisition: "echo", "tagged" or "cine", in place of what is recognised. It overrides `settings`.
         trust_mask: Go on with a mask that seems not to fit the images. It overrides `settings`.
+        view: Of a single plane, "a4c", "a2c", "a3c" or "sax". It names the segments. With the apex at the
+            top, the left wall is the inferoseptal, the inferior or the inferolateral one.
+        mirrored: The image is the mirror image of that view.
         settings: By default `SpeckleSettings()`.
         progress: Called with the share done and the step's name. It cancels by raising `Cancelled`.
 
@@ -67,7 +73,9 @@ def track_speckles(
         )
     annotations = Annotations.of(mask_at, points_at)
     chosen = _overridden(settings or SpeckleSettings(), acquisition, trust_mask)
-    return _follow([cine], mask, points, annotations, reference_frame, frames, chosen, progress)
+    return _follow(
+        [cine], mask, points, annotations, reference_frame, frames, chosen, (view, mirrored), progress
+    )
 
 
 def register_views(
@@ -81,6 +89,8 @@ def register_views(
     frames: range | None = None,
     acquisition: str | None = None,
     trust_mask: bool | None = None,
+    view: str | None = None,
+    mirrored: bool = False,
     settings: MultiviewSettings | None = None,
     progress: Progress = silent,
 ) -> Motion:
@@ -90,8 +100,8 @@ def register_views(
         views: Stacks and single planes, related by their patient geometry. Frame numbers are those of the
             first that crosses the mask.
         mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
-        points, mask_at, points_at, reference_frame, frames, acquisition, trust_mask, progress: As in
-            `track_speckles`.
+        points, mask_at, points_at, reference_frame, frames, acquisition, trust_mask, view, mirrored,
+            progress: As in `track_speckles`.
         settings: By default `MultiviewSettings()`.
 
     Returns:
@@ -112,7 +122,9 @@ def register_views(
         raise InputError("Registration needs a mask of the wall.")
     annotations = Annotations.of(mask_at, points_at)
     chosen = _overridden(settings or MultiviewSettings(), acquisition, trust_mask)
-    return _follow(cines, mask, points, annotations, reference_frame, frames, chosen, progress)
+    return _follow(
+        cines, mask, points, annotations, reference_frame, frames, chosen, (view, mirrored), progress
+    )
 
 
 def _overridden(
@@ -134,10 +146,12 @@ def _follow(
     reference_frame: int | None,
     frames: range | None,
     settings: TrackingSettings,
+    naming: tuple[str | None, bool],
     progress: Progress,
 ) -> Motion:
     inputs = Inputs.checked(views, mask, points, annotations, reference_frame, frames)
+    named = view_fields(inputs, *naming)
     if not inputs.annotations:
-        return track(inputs, settings, progress)
-    motion = track(inputs, settings, part_of(progress, 0.0, 0.8))
+        return replace(track(inputs, settings, progress), **named)
+    motion = replace(track(inputs, settings, part_of(progress, 0.0, 0.8)), **named)
     return corrected(motion, inputs.annotations, part_of(progress, 0.8, 1.0))

@@ -88,7 +88,8 @@ class Bullseye:
         self._dialog.visible = True
 
     def _choose(self, across: float, down: float) -> None:
-        segment, result = segment_at(across, down), self._current.result
+        result = self._current.result
+        segment = result and segment_at(across, down, result.segmentModel)
         if segment is None or not self._current.hasSegments:
             self._forgetSegment()
             return
@@ -116,7 +117,7 @@ class Bullseye:
             return _("Click a segment to see it.") if named else _("Landmarks would name the segments.")
         strain = endSystolicStrain(self._owner, self._segment)
         value = _("left out") if strain is None else f"{number(strain)} %"
-        return f"{_(segmentTitle(self._segment))}: {value}"
+        return f"{_(segmentTitle(self._segment, self._owner.segmentModel))}: {value}"
 
     def _rejected(self) -> set[int | None]:
         return set(self._current.option("rejected") or ())

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import slicer
 
+from CardiacMotionLib.anatomy.segments import APICAL_SECTORS, SECTORS, Sectors
 from CardiacMotionLib.model.errors import InputError
 
 from ..nodes.scene import Node, addNode, nodesOf, references, removeNode
@@ -81,6 +82,11 @@ class MotionResult:
     def summary(self) -> dict[str, Any] | None:
         """As summary.json; None until it is measured."""
         return self.facts.get("summary")
+
+    @property
+    def segmentModel(self) -> Sectors:
+        """The 17 segments, or the 18 of apical views. Segment n is at n - 1."""
+        return APICAL_SECTORS if (self.summary or {}).get("segment_model") == len(APICAL_SECTORS) else SECTORS
 
     @property
     def options(self) -> dict[str, Any]:

@@ -3,8 +3,6 @@
 import numpy as np
 from slicer.util import arrayFromModelPointData, arrayFromModelPoints, arrayFromTableColumn
 
-from CardiacMotionLib.anatomy.segments import SECTORS
-
 from ..nodes.geometry import FLIP
 from ..nodes.points import POINT_LIST
 from ..nodes.scene import Node, removeNode
@@ -17,7 +15,7 @@ _SEGMENT_COLOUR, _GLOBAL_COLOUR = (0.8, 0.1, 0.1), (0.5, 0.5, 0.5)
 
 def endSystolicStrain(result: MotionResult, number: int) -> float | None:
     """Percent, of the component on show; None if it was not measured."""
-    table, title, facts = result.tables.get("curves"), segmentTitle(number), result.facts
+    table, title, facts = result.tables.get("curves"), segmentTitle(number, result.segmentModel), result.facts
     if not table or table.GetColumnIndex(title) < 0:
         return None
     row = facts["summary"]["end_systolic_frame"] - facts["frames"][0]
@@ -29,11 +27,12 @@ def chartSegment(result: MotionResult, number: int) -> Node | None:
     table, component = result.tables.get("curves"), result.facts["component"].capitalize()
     if not table:
         return None
-    wanted = {segmentTitle(number): _SEGMENT_COLOUR, component: _GLOBAL_COLOUR}
+    title = segmentTitle(number, result.segmentModel)
+    wanted = {title: _SEGMENT_COLOUR, component: _GLOBAL_COLOUR}
     colours = {name: colour for name, colour in wanted.items() if table.GetColumnIndex(name) >= 0}
     roles = f"{_ROLE}.chart", f"{_ROLE}.series"
-    chart = setChart(result, roles, segmentTitle(number), f"{component} strain (%)", table, colours)
-    chart.SetName(f"{result.name} {segmentTitle(number)} plot")
+    chart = setChart(result, roles, title, f"{component} strain (%)", table, colours)
+    chart.SetName(f"{result.name} {title} plot")
     return chart
 
 
@@ -46,7 +45,7 @@ def locateSegment(result: MotionResult, number: int, frame: int) -> tuple[np.nda
     positions, numbers = FLIP * arrayFromModelPoints(wall), arrayFromModelPointData(wall, "segment")
     if number not in numbers:
         return None
-    levels = np.array([-1, *(sector.level for sector in SECTORS)])[numbers]
+    levels = np.array([-1, *(sector.level for sector in result.segmentModel)])[numbers]
     drawn = np.unique(levels[levels >= 0])
     axis = positions[levels == drawn[-1]].mean(axis=0) - positions[levels == drawn[0]].mean(axis=0)
     return positions[numbers == number].mean(axis=0), axis
@@ -60,7 +59,7 @@ def markSegment(result: MotionResult, number: int) -> None:
         marker.SetHideFromEditors(True)
         marker.CreateDefaultDisplayNodes()
         marker.GetDisplayNode().SetSliceProjection(True)
-        marker.AddControlPoint(FLIP * place[0], segmentTitle(number))
+        marker.AddControlPoint(FLIP * place[0], segmentTitle(number, result.segmentModel))
         marker.SetLocked(True)
         marker.SetAndObserveTransformNodeID(result.transform and result.transform.GetID())
 

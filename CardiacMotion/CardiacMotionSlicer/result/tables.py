@@ -9,7 +9,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
 
-from CardiacMotionLib.anatomy.segments import SECTORS
+from CardiacMotionLib.anatomy.segments import SECTORS, Sectors
 from CardiacMotionLib.io.tables import safe_cell
 
 from ..nodes.scene import Node
@@ -95,8 +95,8 @@ def setChart(
     return chart
 
 
-def segmentTitle(number: int) -> str:
-    return f"{number} {SECTORS[number - 1].name}"
+def segmentTitle(number: int, model: Sectors = SECTORS) -> str:
+    return f"{number} {model[number - 1].name}"
 
 
 def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, dict[str, np.ndarray | None]]]:
@@ -107,7 +107,7 @@ def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, di
         "segment strain": (
             f"{component.capitalize()} strain (%)",
             {
-                segmentTitle(each.number): measured.strain(component, each.number)
+                segmentTitle(each.number, measured.model): measured.strain(component, each.number)
                 for each in measured.segments
             },
         ),
