@@ -36,6 +36,7 @@ def echo_phantom(
     wavelength_mm: float = 3.0,
     dropout_deg: float | None = None,
     clutter: float = 0.0,
+    plane_deg: float = 0.0,
     seed: int = 0,
 ) -> Phantom:
     """An apical 3D loop; if `size` is one slice deep, a 2D loop through the long axis.
@@ -43,12 +44,13 @@ def echo_phantom(
     `beats` None is systole only. `noise` and stationary `clutter` are amplitudes beside the wall's 1.
     `resolution_mm` is the point-spread function's σ along and across the beam. The shorter
     `wavelength_mm`, the sooner speckle decorrelates under strain: 0.77 is a 2 MHz pulse. `dropout_deg`
-    blanks the basal and mid wall around that angle from the RV insertion.
+    blanks the basal and mid wall around that angle from the RV insertion. A 2D loop has the wall at
+    `plane_deg` on its right.
     """
     heart = heart or Heart()
     rng = np.random.default_rng(seed)
     phases = frame_phases(frames, beats, start_phase)
-    grid, probe = _grid_and_probe(heart, size, spacing_mm)
+    grid, probe = _grid_and_probe(heart, size, spacing_mm, plane_deg)
     axial, lateral = resolution_mm
     if grid.is_plane:
         slab = Grid(
@@ -101,10 +103,12 @@ def echo_phantom(
     )
 
 
-def _grid_and_probe(heart: Heart, size: tuple[int, int, int], spacing_mm: float) -> tuple[Grid, np.ndarray]:
+def _grid_and_probe(
+    heart: Heart, size: tuple[int, int, int], spacing_mm: float, plane_deg: float
+) -> tuple[Grid, np.ndarray]:
     """Depth runs from the apex to the base: along a volume's z, a little tilted, or a plane's y."""
     if size[2] == 1:
-        turn = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+        turn = Rotation.from_euler("xz", (-90, plane_deg), degrees=True).as_matrix()
     else:
         turn = Rotation.from_euler("xyz", (176, 3, 20), degrees=True).as_matrix()
     direction = heart.axes @ turn
