@@ -135,7 +135,10 @@ class CardiacMotionWidget(ScriptedLoadableModuleWidget):
 
 
 class CardiacMotionTest(ScriptedLoadableModuleTest):
-    """Both methods on small phantoms, against their known motion. Each test closes the scene first."""
+    """Both methods on small phantoms, against their known motion, and a correction of each.
+
+    Each test closes the scene first.
+    """
 
     def setUp(self) -> None:
         slicer.mrmlScene.Clear()

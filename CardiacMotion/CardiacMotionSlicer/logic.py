@@ -19,7 +19,7 @@ from .errors import consoleErrors
 from .nodes.drawn import framesOf, notedFrames, noteFrames
 from .nodes.images import imageNode, shownVolumes
 from .nodes.masks import addMask
-from .nodes.points import addPoints, pointsOf
+from .nodes.points import addPoints
 from .nodes.scene import Node
 from .nodes.sequences import ensureBrowser
 from .result.result import MotionResult
@@ -29,10 +29,10 @@ if TYPE_CHECKING:
     from CardiacMotionLib.mechanics.measurements import Measurements
     from CardiacMotionLib.phantom import Phantom
 
+    from .corrections import Correction
+    from .revision import Revision
     from .run import Run
     from .tasks import Outcome
-
-_OPTIONS = {"endDiastole": "end_diastole", "endSystole": "end_systole"}
 
 
 @dataclass(frozen=True)
@@ -194,20 +194,10 @@ class MotionLogic:
         `rejected`, `view` and `mirrored`, as in the library's `measure`. `component` colours the wall and
         the bull's-eye.
         """
-        self.ensurePackages()
-        from CardiacMotionLib.model.points import Points
-
-        from .result.strain import setStrain
-        from .tasks import Strain
-
-        if not isinstance(options.get("landmarks"), Points | None):
-            options["landmarks"] = pointsOf(options["landmarks"])
-        changes = {_OPTIONS.get(name, name): value for name, value in options.items()}
-        strain = Strain.of(
-            result.motion, component or result.facts.get("component"), **result.options | changes
-        )
-        setStrain(result, strain)
-        return strain.measured
+        revision = self.revise(result, component=component, **options)
+        outcome = revision.task.run(silent)
+        revision.apply(outcome)
+        return outcome.strain.measured  # type: ignore[union-attr]
 
     @consoleErrors()
     def correct(
@@ -218,36 +208,55 @@ class MotionLogic:
         points: Node | None = None,
         mask: Node | None = None,
         segment: Any = None,
+        inPlace: bool = False,
         progress: Progress = silent,
     ) -> MotionResult:
-        """A new result, pulled onto moved `points` or an edited `mask` on `frame`, measured like `result`.
+        """A new result, pulled onto moved `points` or an edited `mask` on `frame`, and measured as before.
 
-        Of `points`, only those count that lie elsewhere than the tracking put them. `result` stays as it is.
+        Of `points`, only those count that lie elsewhere than the tracking put them. With `inPlace`, `result`
+        itself changes, as in the panel, and `undoCorrection` takes that back.
         """
         self.ensurePackages()
-        from CardiacMotionLib.io.results import pack_result
-        from CardiacMotionLib.tracking.correction import correct
-
+        from .corrections import Correction
         from .nodes.annotations import Segments, movedPoints
         from .result.strain import setStrain
         from .run import republish
         from .tasks import Strain
 
-        motion, previews = result.unpacked
-        moved = points and movedPoints(points, motion, frame)
+        moved = points and movedPoints(points, result.motion, frame)
         if not moved and mask is None:
             raise InputError("There is nothing to correct. Move a point, or give an edited mask.")
-        better = correct(
-            motion,
-            mask_at=mask and {frame: Segments(segment).mask(mask)},
-            points_at={frame: moved} if moved else None,
-            progress=progress,
+        revision = self.revise(
+            result, Correction(frame, moved or None, mask and Segments(segment).mask(mask))
         )
-        strain = result.summary and Strain.of(better, result.facts.get("component"), **result.options)
-        corrected = republish(result, better, pack_result(better, previews))
-        if strain:
-            setStrain(corrected, strain)
+        outcome = revision.task.run(progress)
+        if inPlace:
+            revision.apply(outcome)
+            return result
+        corrected = republish(result, outcome.motion, outcome.packed)
+        if isinstance(outcome.strain, Strain):
+            setStrain(corrected, outcome.strain)
         return corrected
+
+    @consoleErrors()
+    def undoCorrection(self, result: MotionResult) -> None:
+        """Returns a result to its motion before the last correction in place, and measures that."""
+        revision = self.revise(result, undo=True)
+        revision.apply(revision.task.run(silent))
+
+    def revise(
+        self,
+        result: MotionResult,
+        correction: "Correction | None" = None,
+        *,
+        undo: bool = False,
+        **options: Any,
+    ) -> "Revision":
+        """The first half of correcting, undoing or measuring. Its `task` can be done in another process."""
+        self.ensurePackages()
+        from .revision import Revision
+
+        return Revision(result, correction, undo, options)
 
     def results(self) -> list[MotionResult]:
         """Those in the scene, oldest first."""

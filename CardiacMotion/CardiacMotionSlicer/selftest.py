@@ -8,11 +8,14 @@ import numpy as np
 
 from .logic import MotionLogic
 from .nodes.geometry import FLIP
-from .nodes.points import pointsOf
+from .nodes.points import addPoints, pointsOf
+from .nodes.scene import removeNode
+from .result.result import MotionResult
 
 _SYSTOLE_ONLY = {"frames": 7, "beats": None}
 _MOST_ERROR_MM = 0.8
 _MOST_STRAIN_ERROR_PCT = 2.0
+_DRAG_MM, _MOST_MISS_MM = (2.0, 0.0, 0.0), 0.3
 
 
 def checkAgainstPhantom(test: TestCase, logic: MotionLogic, method: str) -> None:
@@ -43,6 +46,21 @@ def checkAgainstPhantom(test: TestCase, logic: MotionLogic, method: str) -> None
         test.assertIsNotNone(measured[name])
         test.assertAlmostEqual(measured[name], exact[name], delta=_MOST_STRAIN_ERROR_PCT)
     logic.showResult(result)
+    _checkCorrection(test, logic, result, truth.end_systole)
+
+
+def _checkCorrection(test: TestCase, logic: MotionLogic, result: MotionResult, frame: int) -> None:
+    """A moved point takes the wall and the numbers with it, and undoing that restores them."""
+    before, points = result.summary, pointsOf(result.movingPoints)
+    points.positions[0] += _DRAG_MM
+    moved = addPoints(points, "Moved points")
+    logic.correct(result, frame, points=moved, inPlace=True)
+    removeNode(moved)
+    shown = pointsOf(result.movingPoints).positions
+    test.assertLess(_meanDistance(shown[:1], points.positions[:1]), _MOST_MISS_MM)
+    test.assertNotEqual(result.summary, before)
+    logic.undoCorrection(result)
+    test.assertEqual(result.summary, before)
 
 
 def _meanDistance(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,13 +1,16 @@
 """The slow work, free of Slicer, so that the console and the background process run the same code."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from CardiacMotionLib.io.results import make_previews, pack_result
+from CardiacMotionLib.io.results import make_previews, pack_result, unpack_result
 from CardiacMotionLib.model.cine import Cine
 from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.grid import Grid
+from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.progress import Progress, part_of
 from CardiacMotionLib.model.settings import Settings
@@ -16,8 +19,13 @@ from CardiacMotionLib.study import follow
 if TYPE_CHECKING:
     from CardiacMotionLib.mechanics.measurements import Measurements
 
+    from .corrections import Correction
+
 _PALETTE_SIZE = 255
 _BULLSEYE_DPI = 160
+
+# Measuring always starts from the packed motion, so that it gives the same digits after an undo or a reload.
+unpacked = lru_cache(maxsize=2)(unpack_result)
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,40 @@ class Task:
             return Outcome(motion, packed)
         progress(0.9, "Measuring")
         try:
-            return Outcome(motion, packed, Strain.of(motion, **self.measuring))
+            return Outcome(motion, packed, Strain.of(unpacked(packed)[0], **self.measuring))
         except InputError as error:
             return Outcome(motion, packed, error)
+
+
+@dataclass(frozen=True)
+class Update:
+    """Corrects a packed motion, measures it, or both."""
+
+    packed: bytes
+    measuring: dict[str, Any] | None
+    correction: "Correction | None" = None
+
+    def run(self, progress: Progress) -> Outcome:
+        packed = self.packed
+        if self.correction:
+            motion, previews = unpacked(packed)
+            packed = pack_result(self.correction.applied(motion, part_of(progress, 0, 0.6)), previews)
+        motion = unpacked(packed)[0]
+        if self.measuring is None:
+            return Outcome(motion, packed)
+        progress(0.6, "Measuring")
+        return Outcome(motion, packed, Strain.of(motion, **self.measuring))
+
+
+@dataclass(frozen=True)
+class CarryWall:
+    """The wall on another frame, on the voxels of `grid`."""
+
+    packed: bytes
+    frame: int
+    grid: Grid
+
+    def run(self, progress: Progress) -> Mask:
+        from CardiacMotionLib.tracking.editing import carried_wall
+
+        return carried_wall(unpacked(self.packed)[0], self.frame, self.grid)

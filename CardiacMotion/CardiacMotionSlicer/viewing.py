@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import slicer
-from slicer.util import vtkMatrixFromArray
+from slicer.util import arrayFromVTKMatrix, vtkMatrixFromArray
 
 from CardiacMotionLib.model.grid import Grid
 
@@ -52,6 +52,24 @@ def shownImages() -> list[Node]:
     )
     volumeIds = filter(None, (each.GetBackgroundVolumeID() for each in layers))
     return imagesBehind(map(scene.GetNodeByID, volumeIds))
+
+
+def sliceNodesShowing(volumes: Sequence[Node]) -> list[Node]:
+    """Those with one of `volumes` as their background, the red view's first."""
+    views = [view for view in nodesOf("vtkMRMLSliceNode") if backgroundOf(view) in volumes]
+    return sorted(views, key=lambda view: view.GetLayoutName() != _SLICE_VIEWS[0])
+
+
+def backgroundOf(view: Node) -> Node | None:
+    layers = slicer.mrmlScene.GetSingletonNode(view.GetLayoutName(), "vtkMRMLSliceCompositeNode")
+    volumeId = layers and layers.GetBackgroundVolumeID()
+    return slicer.mrmlScene.GetNodeByID(volumeId) if volumeId else None
+
+
+def planeOf(view: Node) -> list[float]:
+    """A slice node's normal and offset, which panning and zooming leave as they are."""
+    toRas = arrayFromVTKMatrix(view.GetSliceToRAS())
+    return np.append(toRas[:3, 2], toRas[:3, 2] @ toRas[:3, 3]).round(3).tolist()
 
 
 def showPlace(volumes: Sequence[Node], position: np.ndarray, longAxis: np.ndarray) -> None:

@@ -1,7 +1,8 @@
 """The background process, `python -m CardiacMotionSlicer.worker FOLDER`. It imports neither Slicer nor Qt.
 
-It runs the task that it finds in the private temporary FOLDER, and leaves the outcome, or the `InputError`,
-there. Progress goes to stdout, a line a step.
+For each line on stdin, it runs the task that it finds in the private temporary FOLDER, and leaves the
+outcome, or the `InputError`, there. Progress goes to stdout, a line a step. It ends with stdin, and
+so with Slicer.
 """
 
 import json
@@ -17,7 +18,7 @@ from typing import Any
 from CardiacMotionLib.model.errors import InputError
 
 TASK, OUTCOME, WANTED = "task", "outcome", "wanted"
-STEP = b"step "
+STEP, DONE = b"step ", b"done"
 _WATCH_S = 0.05
 
 
@@ -31,8 +32,7 @@ def load(path: Path) -> Any:
         return pickle.load(file)
 
 
-def main(folder: Path) -> None:
-    threading.Thread(target=_stopWhenUnwanted, args=(folder,), daemon=True).start()
+def runTask(folder: Path) -> None:
     try:
         outcome = load(folder / TASK).run(_report)
     except InputError as error:
@@ -40,17 +40,32 @@ def main(folder: Path) -> None:
     save(folder / OUTCOME, outcome)
 
 
+def serve(folder: Path) -> None:
+    threading.Thread(target=_stopWhenUnwanted, args=(folder,), daemon=True).start()
+    for _ in sys.stdin.buffer:
+        runTask(folder)
+        _say(DONE)
+    _stop(folder)
+
+
 def _report(share: float, step: str) -> None:
-    os.write(sys.stdout.fileno(), STEP + json.dumps([float(share), step]).encode() + b"\n")
+    _say(STEP + json.dumps([float(share), step]).encode())
+
+
+def _say(line: bytes) -> None:
+    os.write(sys.stdout.fileno(), b"\n" + line + b"\n")  # a library may have left a line unfinished
 
 
 def _stopWhenUnwanted(folder: Path) -> None:
     while (folder / WANTED).exists():
         time.sleep(_WATCH_S)
+    _stop(folder)
+
+
+def _stop(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # Windows keeps Slicer from deleting what is open here
-    os._exit(1)
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
-    os._exit(0)  # the interpreter's clean-up would only keep the user waiting
+    serve(Path(sys.argv[1]))

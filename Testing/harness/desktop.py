@@ -17,6 +17,7 @@ from .pythonqt import Callable, Wrapper, qt
 from .scene import application_logic
 
 ROOT = Path(__file__).parents[2]
+_PATIENCE_S = 120
 _LAUNCHER = """#!/bin/sh
 "{python}" "$@"
 status=$?
@@ -87,7 +88,7 @@ class Desktop:
         self.errors, self.questions, self.samples, self.installs, self.toolbar = [], [], {}, [], None
         self.answer, self.clicks, self.opened, self.dialog_folders = True, 0, [], []
         self.selected_module, self.translation = "CardiacMotion", str
-        self.widget = None
+        self.widget, self.waits_for_updates = None, True
         self._folder, self._started, self._cursors = folder, [], []
         self._stand_in(patch, scratch)
         self._provide_python(patch, scratch)
@@ -121,12 +122,25 @@ class Desktop:
         assert not self._cursors
 
     def settle(self):
-        for _ in range(2):
-            pythonqt.application().processEvents()
+        """Lets the panel catch up; if `waits_for_updates`, also with its measuring and correcting."""
+        deadline = time.monotonic() + _PATIENCE_S
+        self._process_events()
+        while self.waits_for_updates and self.is_updating:
+            assert time.monotonic() < deadline, "gave up waiting"
+            time.sleep(0.005)
+            self._process_events()
+        self._process_events()
+
+    @property
+    def is_updating(self):
+        return bool(self.widget) and (self.widget.panel.updates.busy or self.widget.panel.correcting.busy)
+
+    def _process_events(self):
+        pythonqt.application().processEvents()
         if pythonqt.slot_errors:
             raise pythonqt.slot_errors.pop()
 
-    def wait_until(self, condition, seconds=120):
+    def wait_until(self, condition, seconds=_PATIENCE_S):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "gave up waiting"

@@ -70,10 +70,11 @@ def open_segment_editor(segmentation, volume):
     return editor
 
 
-def paint(segmentation, mask):
-    """Adds to the first segment by the call that ends each stroke of the Segment Editor."""
+def paint(segmentation, mask, replacing=False):
+    """Adds to the first segment, or replaces it, by the call that ends each stroke of the Segment Editor."""
     stroke = imageOf(mask.voxels.view(np.uint8), slicer.vtkOrientedImageData)
     stroke.SetImageToWorldMatrix(ijkToRas(mask.grid))
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     segment = segmentation.GetSegmentation().GetNthSegmentID(0)
-    assert logic.SetBinaryLabelmapToSegment(stroke, segmentation, segment, logic.MODE_MERGE_MAX)
+    mode = logic.MODE_REPLACE if replacing else logic.MODE_MERGE_MAX
+    assert logic.SetBinaryLabelmapToSegment(stroke, segmentation, segment, mode)

@@ -41,6 +41,8 @@ class _View:
         self.managers.SetMRMLDisplayableNode(node)
 
     def close(self):
+        if not self.logic.GetMRMLScene():
+            return
         self.managers.SetMRMLDisplayableNode(None)
         self.logic.SetMRMLScene(None)
         for node in nodesOf("vtkMRMLNode"):
@@ -101,10 +103,12 @@ class SliceView(_View):
         ):
             self._send(kind, ras)
 
-    def drag(self, start, end):
+    def drag(self, start, end, meanwhile=lambda: None):
+        """`meanwhile` is called while the button is down."""
         self._send(vtkCommand.MouseMoveEvent, start)
         self._send(vtkCommand.LeftButtonPressEvent, start)
         self._send(vtkCommand.MouseMoveEvent, end, moved=True)
+        meanwhile()
         self._send(vtkCommand.LeftButtonReleaseEvent, end, moved=True)
 
     def distance(self, ras):

@@ -128,7 +128,7 @@ def test_the_job_and_export_need_only_slicers_packages_and_the_requirements(tagg
         import pathlib
         from CardiacMotionSlicer import worker
         folder = pathlib.Path({str(tmp_path)!r})
-        worker.main(folder)
+        worker.runTask(folder)
         assert "slicer" not in sys.modules
         from Testing.harness.scene import application_logic
         from CardiacMotionSlicer.logic import MotionLogic

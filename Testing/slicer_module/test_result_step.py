@@ -123,6 +123,7 @@ def test_the_instants_step_from_their_automatic_frames_and_take_the_frame_on_scr
     assert not desktop["end_systole.automatic"].isEnabled()
     desktop["end_systole"].stepDown()
     desktop["end_diastole"].stepUp()
+    desktop.settle()
     assert (measured.options["end_diastole"], measured.options["end_systole"]) == (1, 3)
     assert measured.frameOnScreen == 1
     measured.browser.SetSelectedItemNumber(2)

@@ -1,5 +1,6 @@
 """The result that the panel shows."""
 
+from collections.abc import Callable
 from typing import Any
 
 from .. import viewing
@@ -7,13 +8,14 @@ from ..choices import RESULT, Choices
 from ..logic import MotionLogic
 from ..result.result import MotionResult
 from ..studies import studyOf
-from .dialogs import busy
 from .images import showToolbar
+from .updating import Request, Updates
 
 
 class CurrentResult:
-    def __init__(self, logic: MotionLogic, choices: Choices) -> None:
-        self._logic, self._choices = logic, choices
+    def __init__(self, logic: MotionLogic, choices: Choices, updates: Updates) -> None:
+        self._logic, self._choices, self.updates = logic, choices, updates
+        self.ensurePackages, self.hideDrawn = logic.ensurePackages, choices.hideDrawn
         self.facts: dict[str, Any] = {}
 
     def look(self) -> None:
@@ -43,13 +45,23 @@ class CurrentResult:
     def hasSegments(self) -> bool:
         return self.hasWall and "segments" not in self.summary["not_measured"]
 
-    def option(self, name: str) -> Any:
-        return self.summary.get("options", {}).get(name)
+    @property
+    def isUpdating(self) -> bool:
+        return bool(self.updates.pending(self.result))
 
-    def measure(self, name: str, value: Any) -> None:
-        self._logic.ensurePackages()  # it may ask, which it should not do under a busy cursor
-        with busy():
-            self._logic.measureStrain(self.result, **{name: value})
+    @property
+    def wanted(self) -> dict[str, Any]:
+        """The options that were changed, and are yet to be measured with."""
+        return {
+            name: value for each in self.updates.pending(self.result) for name, value in each.options.items()
+        }
+
+    def option(self, name: str) -> Any:
+        used = self.summary.get("options", {}) | {"component": self.facts.get("component")}
+        return (used | self.wanted).get(name)
+
+    def measure(self, name: str, value: Any, then: Callable[[], None] = lambda: None) -> None:
+        self.updates.add(Request(self.result, options={name: value}, then=then))
 
     def show(self, result: MotionResult) -> None:
         self._logic.showResult(result)

@@ -15,6 +15,7 @@ from CardiacMotionLib.model.errors import InputError, respell
 def inPanelWords(message: str) -> str:
     """A message of the library, with each option named by its control."""
     controls = {
+        "acquisition": _("Acquisition"),
         "cycle": _("Cycle"),
         "end_diastole": _("End-diastole"),
         "end_systole": _("End-systole"),
@@ -22,9 +23,14 @@ def inPanelWords(message: str) -> str:
         "frames": _("Frames"),
         "label": _("Segment"),
         "landmarks": _("Landmarks"),
+        "mask_at": _("Edit the wall"),
+        "mirrored": _("Mirrored"),
+        "points_at": _("Correct"),
         "reference_frame": _("Reference frame"),
         "spacing": _("Spacing"),
         "time_axis": _("Time axis"),
+        "trust_mask": _("Trust the mask"),
+        "view": _("View"),
     }
     return respell(message, lambda keyword: f"“{controls.get(keyword, keyword.replace('_', ' '))}”")
 

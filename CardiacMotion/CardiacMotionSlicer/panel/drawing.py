@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import slicer
 from slicer.i18n import tr as _
 
 from CardiacMotionLib.io.labels import Segment
@@ -12,12 +11,13 @@ from ..choices import LANDMARKS, MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
 from ..nodes.drawn import noteFrames
 from ..nodes.images import frameOnScreen, isLooseSlices, playsInTime, shownVolumes
-from ..nodes.masks import addBlankMask, isBlank, maskNodes, segmentsOf, segmentToPaint
+from ..nodes.masks import addBlankMask, isBlank, maskNodes, segmentsOf
 from ..nodes.placing import isPlacing, nextLabel, startPlacing, stopPlacing
 from ..nodes.points import POINT_LIST, addPoints, addTemplate
 from ..nodes.scene import Node, nameOf, nodesOf
 from .clicking import PROMPTS, WallClicks, missingLandmarks
 from .current import CurrentResult
+from .editor import openSegmentEditor
 from .form import Form, Options, Rows, Widget, row
 from .frames import drawnFrame, followedNodes, goToDrawnFrame
 from .images import ImagesStep, named
@@ -191,11 +191,4 @@ class DrawingStep:
         goToDrawnFrame(choices)
         if isBlank(mask):
             noteFrames(mask, [frameOnScreen(images)])
-        segment = segmentToPaint(mask, choices["segment"])
-        mask.SetDisplayVisibility(True)
-        slicer.util.selectModule("SegmentEditor")
-        editor = slicer.util.getModuleWidget("SegmentEditor").editor
-        editor.setSegmentationNode(mask)
-        editor.setSourceVolumeNode(volume)
-        editor.setCurrentSegmentID(segment)
-        editor.setActiveEffectByName("Paint")
+        openSegmentEditor(mask, volume, choices["segment"])

@@ -29,10 +29,14 @@ class ResultFiles:
             _("Open report"),
             _("Show this result's report in the web browser."),
             self._openReport,
-            enabled=lambda: bool(current.summary),
+            enabled=lambda: bool(current.summary) and not current.isUpdating,
         )
         export = form.button(
-            "export", _("Export…"), _("Write a result folder, with its report."), self._export
+            "export",
+            _("Export…"),
+            _("Write a result folder, with its report."),
+            self._export,
+            enabled=lambda: not current.isUpdating,
         )
         rows.add(row(report, export, even=True))
         # What was exported is no longer what is shown.

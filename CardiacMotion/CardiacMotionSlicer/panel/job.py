@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,40 +21,75 @@ _KILL_WAIT_MS = 500
 _TRACEBACK = "Traceback (most recent call last)"
 
 
+@dataclass
 class Job:
-    """Starts at once. Unless cancelled, it ends in one call: `succeeded(outcome)` or `failed(exception)`."""
+    """Unless cancelled, it ends in one call: `succeeded(outcome)` or `failed(exception)`."""
 
-    def __init__(
-        self,
-        task: Any,
-        progress: Progress,
-        succeeded: Callable[[Any], None],
-        failed: Callable[[Exception], None],
-    ) -> None:
-        self._progress, self._succeeded, self._failed = progress, succeeded, failed
+    progress: Progress
+    succeeded: Callable[[Any], None]
+    failed: Callable[[Exception], None]
+
+
+class Workers:
+    """A process stays for the next job: starting one takes longer than a correction does."""
+
+    def __init__(self) -> None:
+        self._workers: list[_Worker] = []
+
+    def start(self, task: Any, job: Job) -> Job:
+        idle = [each for each in self._workers if each.alive and not each.job]
+        for spare in idle[1:]:
+            spare.stop()
+        if not idle:
+            self._workers.append(_Worker())
+        (idle or self._workers[-1:])[0].run(task, job)
+        return job
+
+    def cancel(self, job: Job | None) -> None:
+        for each in self._workers:
+            if job and each.job is job:
+                each.stop()
+
+    def close(self, *event: Any) -> None:
+        for each in self._workers:
+            each.stop()
+
+
+class _Worker:
+    """A stopped one is kept too: its process must outlive the signal that may have stopped it."""
+
+    def __init__(self) -> None:
+        self.job: Job | None = None
+        self.alive = True
         self._unread = b""
         self._process = qt.QProcess()
         self._process.connect("readyReadStandardOutput()", self._onOutput)
         self._process.connect("finished(int,QProcess::ExitStatus)", self._onFinished)
         self._folder = Path(tempfile.mkdtemp(prefix="CardiacMotion-"))
-        self.running = True
         try:
             (self._folder / worker.WANTED).touch()
-            worker.save(self._folder / worker.TASK, task)
             self._start()
         except BaseException:
-            self.cancel()
+            self.stop()
             raise
 
-    def cancel(self) -> None:
-        self.running = False
+    def run(self, task: Any, job: Job) -> None:
+        try:
+            worker.save(self._folder / worker.TASK, task)
+        except BaseException:
+            self.stop()
+            raise
+        self.job = job
+        self._process.write(qt.QByteArray(b"\n"))
+
+    def stop(self) -> None:
+        if not self.alive:
+            return
+        self.alive, self.job = False, None
         # PythonSlicer is a launcher, whose child outlives it; the worker stops when this file is gone.
         (self._folder / worker.WANTED).unlink(missing_ok=True)
         self._process.kill()
         self._process.waitForFinished(_KILL_WAIT_MS)
-        self._tidy()
-
-    def _tidy(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._process.deleteLater()
 
@@ -71,27 +107,31 @@ class Job:
 
     def _onOutput(self) -> None:
         *lines, self._unread = (self._unread + self._process.readAllStandardOutput().data()).split(b"\n")
+        lines = [line.strip() for line in lines]
         steps = [line.removeprefix(worker.STEP) for line in lines if line.startswith(worker.STEP)]
-        if steps and self.running:
-            self._progress(*json.loads(steps[-1]))
+        if self.job and worker.DONE in lines:
+            self._finish(self.job)
+        elif self.job and steps:
+            self.job.progress(*json.loads(steps[-1]))
 
-    def _onFinished(self, status: int) -> None:
-        if not self.running:
-            return
-        self.running = False
+    def _finish(self, job: Job) -> None:
+        self.job = None
         try:
-            outcome = self._outcome(status)
+            outcome = worker.load(self._folder / worker.OUTCOME)
+            for name in (worker.TASK, worker.OUTCOME):  # they hold the patient's images
+                (self._folder / name).unlink()
         except Exception as error:
             outcome = error
-        self._tidy()
-        (self._failed if isinstance(outcome, Exception) else self._succeeded)(outcome)
+        (job.failed if isinstance(outcome, Exception) else job.succeeded)(outcome)
 
-    def _outcome(self, status: int) -> Any:
-        if status == 0 and (self._folder / worker.OUTCOME).exists():
-            return worker.load(self._folder / worker.OUTCOME)
-        printed = self._process.readAllStandardError().data().decode(errors="replace").strip()
+    def _onFinished(self) -> None:
+        if not self.alive:
+            return
+        job, printed = self.job, self._process.readAllStandardError().data().decode(errors="replace").strip()
+        self.stop()
         # A killed worker leaves no traceback, only earlier warnings and the launcher's own line.
         reason = printed.rpartition("\n")[2] if _TRACEBACK in printed else _("it may have run out of memory.")
         error = RuntimeError(_("The tracking process stopped: {reason}").format(reason=reason))
         error.add_note(printed)
-        raise error
+        if job:
+            job.failed(error)

@@ -42,15 +42,23 @@ class MeasuringOptions:
             return start, stop - 1
 
         def use(frame: int | None) -> None:
-            current.measure(name, frame)
-            current.result.showFrame(current.result.summary[found])
+            result = current.result
+            if frame is None:
+                current.measure(name, None, then=lambda: result.showFrame(result.summary[found]))
+            else:
+                current.measure(name, frame)
+                result.showFrame(frame)
+
+        def inUse() -> int | None:
+            wanted = current.wanted.get(name)
+            return current.summary.get(found) if wanted is None else wanted
 
         def useFrameOnScreen() -> None:
             if (frame := current.result.frameOnScreen) is None:
                 raise InputError(_("The frame on screen was not tracked. Go to one that was."))
             use(frame)
 
-        box = form.number(name, _("The frame, from 0."), lambda: current.summary.get(found), use, limits)
+        box = form.number(name, _("The frame, from 0."), inUse, use, limits)
         shown = form.button(f"{name}.shown", _("This frame"), _("Use the frame on screen."), useFrameOnScreen)
         automatic = form.button(
             f"{name}.automatic",
@@ -81,7 +89,7 @@ class MeasuringOptions:
             "component",
             _("The strain that colours the wall and the bull's-eye."),
             lambda: components,
-            lambda: current.facts.get("component"),
+            partial(current.option, "component"),
             partial(current.measure, "component"),
         )
         rows.add(component, _("Component"))

@@ -13,12 +13,15 @@ from ..nodes.placing import interactionNode, selectionNode
 from ..nodes.scene import Node, nodesOf
 from ..nodes.sequences import browserOf
 from .clicking import WallClicks
+from .correcting import Correcting
 from .current import CurrentResult
 from .drawing import DrawingStep
 from .form import Form, Widget
 from .images import ImagesStep
+from .job import Workers
 from .results import ResultStep
 from .running import RunSection
+from .updating import Updates
 
 Observation = tuple[Node, int, Callable[..., None]]
 
@@ -34,12 +37,17 @@ class Panel:
         self._timer.connect("timeout()", self._update)
 
         form, choices = Form(self._changed), self._choices
-        self._form, self._current = form, CurrentResult(logic, choices)
+        self._form, self._workers = form, Workers()
+        self.updates = Updates(logic, self._workers, self._changed)
+        self._current = CurrentResult(logic, choices, self.updates)
+        self.correcting = Correcting(form, self._current, self._workers, self._changed)
         self._images = ImagesStep(form, layout, logic, choices)
         self._clicks = WallClicks(form, logic, choices, self._images, self._changed)
         self._drawing = DrawingStep(form, layout, logic, choices, self._images, self._clicks, self._current)
-        self.running = RunSection(form, layout, logic, choices, self._images, self._clicks, self._changed)
-        self._result = ResultStep(form, layout, logic, choices, self._current)
+        self.running = RunSection(
+            form, layout, logic, choices, self._images, self._clicks, self._workers, self._changed
+        )
+        self._result = ResultStep(form, layout, logic, choices, self._current, self.correcting)
         form.follow(lambda: self._current.result, self._makeRoom)
         layout.addStretch(1)
         self._observe(self._wanted())
@@ -48,15 +56,22 @@ class Panel:
     def setActive(self, active: bool) -> None:
         """Out of sight, the panel only lets go of removed nodes; its job goes on."""
         self._active = active
+        if not active:
+            self.correcting.finish()
         self._changed()
 
     def close(self) -> None:
         self._active = False
-        self.running.stop()
+        self._stopWork()
         self._observe(set())
         self._clicks.close()
         self._result.close()
         self._timer.stop()
+
+    def _stopWork(self, *_: Any) -> None:
+        for part in (self.running, self.updates, self.correcting):
+            part.stop()
+        self._workers.close()
 
     def _makeRoom(self, result: object) -> None:
         """The first two steps fold away when a result appears, and open when none is left."""
@@ -72,7 +87,7 @@ class Panel:
 
     def _update(self) -> None:
         if not slicer.mrmlScene.IsBatchProcessing():
-            for part in (self._images, self._drawing, self._clicks, self._current):
+            for part in (self._images, self._drawing, self._clicks, self._current, self.correcting):
                 part.look()
             self._observe(self._wanted())
             self._form.update()
@@ -82,14 +97,16 @@ class Panel:
         nodes = [choices.node, interactionNode(), selectionNode(), *nodesOf("vtkMRMLSliceCompositeNode")]
         nodes += [*choices.views, *map(browserOf, choices.views)]
         if result := self._current.result:
-            nodes += [result.node, *result.images]
+            nodes += [result.node, result.browser, *result.images]
+        if self.correcting.isOn:
+            nodes += nodesOf("vtkMRMLSliceNode")
         events = {(node, vtkCommand.ModifiedEvent) for node in nodes if node}
         wanted: set[Observation] = {
             (scene, scene.NodeAddedEvent, self._changed),
             (scene, scene.NodeRemovedEvent, self._schedule),
             (scene, scene.EndBatchProcessEvent, self._schedule),
             (scene, scene.NodeRemovedEvent, self.running.stopIfInputIsGone),
-            (scene, scene.StartCloseEvent, self.running.stop),
+            (scene, scene.StartCloseEvent, self._stopWork),
         }
         for node in filter(None, map(choices.chosen, (POINTS, WALL_POINTS, LANDMARKS))):
             events |= {(node, each) for each in (node.PointPositionUndefinedEvent, node.PointRemovedEvent)}

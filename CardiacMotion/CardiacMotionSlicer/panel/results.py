@@ -11,6 +11,7 @@ from ..choices import Choices
 from ..logic import MotionLogic
 from ..studies import titleOf
 from .bullseye import Bullseye
+from .correcting import Correcting
 from .current import CurrentResult
 from .dialogs import confirm, inPanelWords
 from .files import ResultFiles
@@ -22,6 +23,7 @@ _VERDICTS = {
     "doubtful": (_("Doubtful"), "#ffe7a3"),
     "failed": (_("Failed: do not use these values"), "#f6bcb8"),
 }
+_UPDATING = (_("Updating…"), "#dde1e6")
 
 
 class _Value(NamedTuple):
@@ -45,7 +47,13 @@ _VALUES = {
 
 class ResultStep:
     def __init__(
-        self, form: Form, layout: Widget, logic: MotionLogic, choices: Choices, current: CurrentResult
+        self,
+        form: Form,
+        layout: Widget,
+        logic: MotionLogic,
+        choices: Choices,
+        current: CurrentResult,
+        correcting: Correcting,
     ) -> None:
         self._form, self._logic, self._current = form, logic, current
         step = form.section(layout, "resultStep", _("3. Result"))
@@ -55,6 +63,7 @@ class ResultStep:
         self._bullseye = Bullseye(
             form, form.group(rows, visible=lambda: current.hasWall), current, self._values()
         )
+        correcting.addControls(rows)
         rows.add(form.note("caption", lambda: current.facts.get("caption", "")))
         rows.add(form.note("remarks", self._remarks))
         self._files = ResultFiles(form, rows, logic, current)
@@ -70,6 +79,8 @@ class ResultStep:
         form, current = self._form, self._current
 
         def verdict() -> tuple[str, str]:
+            if current.isUpdating:
+                return _UPDATING
             return _VERDICTS.get(current.summary.get("verdict", ""), ("", "none"))
 
         banner = form.note("verdict", lambda: verdict()[0])
@@ -84,7 +95,10 @@ class ResultStep:
         values = form.note("values", lambda: "\n".join(map(self._value, self._measuredKeys())))
         names.wordWrap = values.wordWrap = False
         names.alignment, values.alignment = qt.Qt.AlignLeft, qt.Qt.AlignRight
-        return [form.bind(column, toolTip=self._valuesTip) for column in (names, values)]
+        return [
+            form.bind(column, toolTip=self._valuesTip, enabled=lambda: not self._current.isUpdating)
+            for column in (names, values)
+        ]
 
     def _addChoosing(self, rows: Rows) -> None:
         form, current = self._form, self._current

@@ -20,7 +20,7 @@ from .dialogs import busy, messageOf, showError
 from .form import Form, Widget, row
 from .frames import drawnFrame, followedNodes, isFrameMeant, isGuessRight
 from .images import ImagesStep, showToolbar
-from .job import Job
+from .job import Job, Workers
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -36,10 +36,11 @@ class RunSection:
         choices: Choices,
         images: ImagesStep,
         clicks: WallClicks,
+        workers: Workers,
         changed: Callable[[], None],
     ) -> None:
         self._logic, self._choices, self._changed = logic, choices, changed
-        self._images, self._clicks = images, clicks
+        self._images, self._clicks, self._workers = images, clicks, workers
         self._job: Job | None = None
         self._run: Run | None = None
         self._status, self._percent = "", 0
@@ -65,10 +66,8 @@ class RunSection:
         return self._run is not None
 
     def stop(self, *event: Any, status: str = "") -> None:
-        if self._job and self._job.running:
-            self._job.cancel()
-        # The job stays: its process must outlive the signal that may have led here.
-        self._run = None
+        self._workers.cancel(self._job)
+        self._job = self._run = None
         self._report(0, status)
 
     def stopIfInputIsGone(self, *event: Any) -> None:
@@ -110,7 +109,7 @@ class RunSection:
             return
         if choices["referenceFrame"] is None and not isGuessRight(followed, frame):
             return
-        self._job = Job(run.task, self._report, self._onSuccess, self._onFailure)
+        self._job = self._workers.start(run.task, Job(self._report, self._onSuccess, self._onFailure))
         self._run = run
         self._report(0, _("Starting"))
 

@@ -11,6 +11,7 @@ from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
 from CardiacMotionLib.io.results import Trajectories
+from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.points import Points
 
@@ -55,6 +56,15 @@ def addMotion(result: MotionResult, motion: Motion, clock: Node, firstItem: int)
     setTable(result, "motion.table.trajectories", {"label": labels, **columns})
 
 
+def replaceMotion(result: MotionResult, motion: Motion) -> None:
+    """Another motion of the same frames, in the nodes that are there."""
+    clock = result.transformSequence
+    if clock is None:
+        raise InputError(f"The transforms of {result.name} were deleted. Export it, and load it again.")
+    with result.renewing("motion.", kept=("view.", "browser")):
+        addMotion(result, motion, clock, 0)
+
+
 def _locked(markups: Node) -> Node:
     markups.SetLocked(True)
     return markups
@@ -65,6 +75,7 @@ def _addCurves(result: MotionResult, paths: Trajectories) -> None:
     for number, label in enumerate(paths.labels):
         role = f"motion.curve.{number:02d}"
         curve = result.ensure(role, "vtkMRMLMarkupsCurveNode", f"path {label}")
+        curve.RemoveAllControlPoints()
         curve.SetCurveTypeToLinear()
         curve.SetNumberOfPointsPerInterpolatingSegment(1)
         curve.CreateDefaultDisplayNodes()

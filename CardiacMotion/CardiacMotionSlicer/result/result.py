@@ -4,7 +4,6 @@ import base64
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import slicer
@@ -24,12 +23,13 @@ _FACTS = "CardiacMotion.Result"
 _PART, _VIEW, _IMAGES = "part.", "view", "images"
 # In the folder, so that they go with it, but not shown there. A text node's whole text would be its tooltip.
 _UNLISTED = ("vtkMRMLTextNode", "vtkMRMLSequenceNode", "vtkMRMLPlotSeriesNode", "vtkMRMLColorNode")
+_DISPLAYED = ("vtkMRMLModelNode", "vtkMRMLMarkupsNode", "vtkMRMLSegmentationNode")
 
 
 class MotionResult:
     """Wraps the text node that holds the packed motion, and that refers to the result's other nodes by role.
 
-    A role starts with its group, "motion." or "strain.". A node that the user deleted is None.
+    A role starts with its group, "motion.", "strain." or "correction.". A node that the user deleted is None.
     """
 
     def __init__(self, node: Node) -> None:
@@ -51,13 +51,14 @@ class MotionResult:
         taken = {result.name for result in cls.all()}
         name = next(name for n in range(1, len(taken) + 2) if (name := f"{title} {n}") not in taken)
         node = addNode("vtkMRMLTextNode", f"{name} data")
-        node.SetText(base64.encodebytes(packed).decode())
         frames = [motion.frames.start, motion.frames.stop]
-        facts = {"frames": frames, "reference_frame": motion.reference_frame, "warnings": motion.warnings}
+        facts = {"frames": frames, "reference_frame": motion.reference_frame}
         node.SetAttribute(_FACTS, json.dumps({"format_version": FORMAT_VERSION, **facts}))
         hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
         _file(node, hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name))
-        return cls(node)
+        result = cls(node)
+        result.store(motion, packed)
+        return result
 
     @property
     def folder(self) -> int:
@@ -93,16 +94,29 @@ class MotionResult:
         """The keywords of `measure` that it was last measured with."""
         from CardiacMotionLib.mechanics.measurements import Options
 
-        return dict(vars(Options.of_summary(self.summary))) if self.summary else {}
+        if not (summary := self.summary):
+            return {}
+        exact = self.facts.get("exact_options", {})  # the summary rounds the landmarks
+        return dict(vars(Options.of_summary({"options": summary["options"] | exact})))
 
-    @cached_property
-    def unpacked(self) -> "tuple[Motion, list[Cine]]":
-        """The motion and its previews."""
-        from CardiacMotionLib.io.results import unpack_result
-
+    @property
+    def packed(self) -> bytes:
         if self.facts["format_version"] > FORMAT_VERSION:
             raise InputError(f"{self.name} was saved by a later CardiacMotion. Update the extension.")
-        return unpack_result(base64.b64decode(self.node.GetText()))
+        return base64.b64decode(self.node.GetText())
+
+    def store(self, motion: "Motion", packed: bytes) -> None:
+        """Takes this as its motion. Its other nodes stay as they are."""
+        self.node.SetText(base64.encodebytes(packed).decode())
+        corrected = sorted(motion.annotations.frames)
+        self.note(warnings=motion.warnings, acquisition=motion.acquisition, corrected_frames=corrected)
+
+    @property
+    def unpacked(self) -> "tuple[Motion, list[Cine]]":
+        """The motion and its previews."""
+        from ..tasks import unpacked
+
+        return unpacked(self.packed)
 
     @property
     def motion(self) -> "Motion":
@@ -141,11 +155,11 @@ class MotionResult:
 
     @property
     def tables(self) -> dict[str, Node]:
-        return self._titled("motion.table.") | self._titled("strain.table.")
+        return self.titled("motion.table.") | self.titled("strain.table.")
 
     @property
     def charts(self) -> dict[str, Node]:
-        return self._titled("strain.chart.")
+        return self.titled("strain.chart.")
 
     @property
     def views(self) -> list[Node]:
@@ -190,7 +204,13 @@ class MotionResult:
         return self.node.GetNodeReference(_PART + role)
 
     def parts(self, prefix: str = "") -> list[Node]:
-        return list(self._titled(prefix).values())
+        return list(self.titled(prefix).values())
+
+    def titled(self, prefix: str) -> dict[str, Node]:
+        """The parts whose roles start with `prefix`, by the rest of their roles."""
+        roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
+        found = {role: self.node.GetNodeReference(role) for role in roles if role.startswith(_PART + prefix)}
+        return {role.removeprefix(_PART + prefix): node for role, node in found.items() if node}
 
     def shown(self, role: str) -> Node | None:
         """The proxy node of the sequence in that role."""
@@ -208,12 +228,15 @@ class MotionResult:
         return self.own(role, self.part(role) or addNode(className, f"{self.name} {title}"))
 
     @contextmanager
-    def renewing(self, prefix: str) -> Iterator[None]:
-        """Parts are kept, with the user's display settings, if the block owns them again; the others go."""
+    def renewing(self, prefix: str, kept: tuple[str, ...] = ()) -> Iterator[None]:
+        """Parts stay, with the user's display settings, if the block owns them again; the others go.
+
+        Those stay too whose roles go on with one of `kept`.
+        """
         self._renewed.clear()
         yield
-        for role, node in self._titled(prefix).items():
-            if prefix + role not in self._renewed:
+        for role, node in self.titled(prefix).items():
+            if prefix + role not in self._renewed and not role.startswith(kept):
                 removeNode(node)
 
     def remove(self) -> None:
@@ -227,14 +250,7 @@ class MotionResult:
             hierarchy.RemoveItem(folder)
 
     def _displayed(self) -> list[Node]:
-        return [
-            each for each in self.parts() if each.IsA("vtkMRMLModelNode") or each.IsA("vtkMRMLMarkupsNode")
-        ]
-
-    def _titled(self, prefix: str) -> dict[str, Node]:
-        roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
-        found = {role: self.node.GetNodeReference(role) for role in roles if role.startswith(_PART + prefix)}
-        return {role.removeprefix(_PART + prefix): node for role, node in found.items() if node}
+        return [each for each in self.parts() if any(map(each.IsA, _DISPLAYED))]
 
 
 def _file(node: Node, folder: int) -> None:

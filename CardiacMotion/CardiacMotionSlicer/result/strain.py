@@ -29,7 +29,8 @@ def setStrain(result: MotionResult, strain: Strain) -> None:
         for file, table in TABLES.items():
             _setRows(result, PurePath(file).stem, *table(measured))
         setCharts(result, measured, strain.component)
-    result.note(summary=summary, component=strain.component, caption=caption(measured))
+    exact = {"landmarks": measured.options.plain()["landmarks"]}
+    result.note(summary=summary, exact_options=exact, component=strain.component, caption=caption(measured))
 
 
 def _setRows(result: MotionResult, title: str, names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
