@@ -106,10 +106,14 @@ class Surface:
     def meridians(self, axis: Axis, polar: np.ndarray, azimuth: np.ndarray) -> np.ndarray:
         """Where rays from the axis's origin, which must lie well inside, meet the surface."""
         rays = axis.rays(polar, azimuth)
-        reach = np.full((*rays.shape[:-1], 1), 1 / np.linalg.norm(self.chart.to_round, 2))
-        for _ in range(7):
-            reach *= np.exp(-self.excess(axis.origin + reach * rays))[..., None]
-        return axis.origin + reach * rays
+        log_reach = np.full(rays.shape[:-1], -np.log(np.linalg.norm(self.chart.to_round, 2)))
+        excess, slope = self.excess(axis.origin + np.exp(log_reach)[..., None] * rays), np.ones(1)
+        for _ in range(6):  # secant steps; from the chart's own centre the slope would be 1
+            step = -excess / slope
+            log_reach = log_reach + step
+            before, excess = excess, self.excess(axis.origin + np.exp(log_reach)[..., None] * rays)
+            slope = np.clip((excess - before) * step / (step * step + 1e-20), 0.5, 5)
+        return axis.origin + np.exp(log_reach - excess / slope)[..., None] * rays
 
     def reached(self, points: np.ndarray, outward: np.ndarray) -> np.ndarray:
         """Where lines through nearby `points`, along the unit vectors `outward`, meet the surface.

@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from ..model.cine import Cine
 from ..model.grid import Grid
+from .bright_blood import WALL, cine_signal
 from .heart import Heart
 from .phantom import BEAT_MS, Phantom, frame_phases
 
@@ -22,8 +23,7 @@ PAPER_TAGS: dict[str, Any] = {
 """The arguments of `tagged_phantom` for the multi-view paper's images."""
 
 _SUBSLICES = 5
-_WALL, _SURROUNDINGS = 400.0, 300.0
-_TAGGED_BLOOD, _CINE_BLOOD = 330.0, 1200.0
+_SURROUNDINGS, _TAGGED_BLOOD = 300.0, 330.0
 _WASH_OUT_MS = 25.0  # flow takes the blood's tags away
 
 
@@ -64,20 +64,14 @@ def tagged_phantom(
         )
         images = []
         for phase in phases:
-            at_rest = heart.carry_back(places, phase)
-            tissue, blood = heart.regions(at_rest)
-            signal = np.where(tissue, _WALL, np.where(blood, _TAGGED_BLOOD if tag_mm else _CINE_BLOOD, still))
             if tag_mm:
-                since_ms = phase % 1 * BEAT_MS
-                tagged_at = np.where(tissue[..., None], at_rest, places) - heart.centre_mm
-                stripes = np.cos(np.pi / tag_mm * tagged_at @ plane.direction[:, :2]) ** 2
-                saturation = 1 - np.prod(1 - stripes * stripes, axis=-1)
-                saturation = np.where(
-                    blood, 0.6 + (saturation - 0.6) * np.exp(-since_ms / _WASH_OUT_MS), saturation
+                signal = _tagged_signal(
+                    heart, places, phase, still, plane.direction[:, :2] / tag_mm, fading_ms
                 )
-                signal *= 1 - saturation * np.exp(-since_ms / fading_ms)
+            else:
+                signal = cine_signal(heart, places, phase, still)
             images.append(ndimage.gaussian_filter(signal.mean(axis=0), 0.5))
-        real, imaginary = rng.normal(0, noise * _WALL, (2, frames, *plane.shape[1:]))
+        real, imaginary = rng.normal(0, noise * WALL, (2, frames, *plane.shape[1:]))
         return np.hypot(images + real, imaginary)
 
     def view(name: str, turn_deg: tuple[float, float, float], *, stack: bool, shift_mm: float = 0.0) -> Cine:
@@ -103,3 +97,22 @@ def tagged_phantom(
             for n in range(long_axis)
         ]
     return Phantom(heart, views, phases, Grid.around(outline, 1.25, 4.0, np.eye(3)), tagged=bool(tag_mm))
+
+
+def _tagged_signal(
+    heart: Heart,
+    places: np.ndarray,
+    phase: float,
+    surroundings: np.ndarray,
+    waves: np.ndarray,
+    fading_ms: float,
+) -> np.ndarray:
+    """`waves` [3, 2] are the two directions of the grid, in tags a millimetre."""
+    at_rest, since_ms = heart.carry_back(places, phase), phase % 1 * BEAT_MS
+    tissue, blood = heart.regions(at_rest)
+    signal = np.where(tissue, WALL, np.where(blood, _TAGGED_BLOOD, surroundings))
+    tagged_at = np.where(tissue[..., None], at_rest, places) - heart.centre_mm
+    stripes = np.cos(np.pi * tagged_at @ waves) ** 2
+    saturation = 1 - np.prod(1 - stripes * stripes, axis=-1)
+    saturation = np.where(blood, 0.6 + (saturation - 0.6) * np.exp(-since_ms / _WASH_OUT_MS), saturation)
+    return signal * (1 - saturation * np.exp(-since_ms / fading_ms))

@@ -18,7 +18,7 @@ from CardiacMotionLib.tracking.problem import Problem
 from CardiacMotionLib.tracking.solver import Dynamics, Effort, solve
 from CardiacMotionLib.tracking.terms.correlation import Correlation
 from CardiacMotionLib.tracking.terms.points import PointsTerm
-from CardiacMotionLib.tracking.terms.volume import VolumeTerm
+from CardiacMotionLib.tracking.terms.volume import Hold, VolumeTerm
 from CardiacMotionLib.tracking.warp import Warp
 
 rng = np.random.default_rng(0)
@@ -117,7 +117,7 @@ def test_the_volume_term_has_the_gradient_of_its_penalty(problem, incompressible
     beyond = volumes - volumes.clip(1 / 1.1, 1.1)
     penalty = (beyond**2 + incompressible * 0.2**2 * np.log1p(((volumes - 1) / 0.2) ** 2)).sum() / 2 / 0.1**2
 
-    term = VolumeTerm(problem, tissue, 1.1, incompressible)
+    term = VolumeTerm(problem, tissue, 1.1, Hold(incompressible, 0.2))
     assert term.near(weights).cost == pytest.approx(penalty, rel=0.01)
     assert_gradient_is_of_cost(term, weights, some_weights(problem, 1))
 

@@ -17,6 +17,7 @@ from ..patches import Patches
 from ..prior import COHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
 from .breathholds import aligned, describe_shifts
 from .samples import Samples
+from .search import Search
 from .settings import MultiviewSettings
 from .sweep import Registration
 from .views import View
@@ -27,6 +28,7 @@ _FEWEST_PIXELS = 60  # a square centimetre
 _TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
 _BORDERED_SHEAR = 0.5  # borders show the wall thicken, but not shear
 _SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
+_FEWEST_STEPS = 10  # with fewer, a wall moves by more than its thickness from one to the next
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
 
 
@@ -74,6 +76,9 @@ class MultiviewStart:
         self._slides = settings.slide and (acquisition.sees_all or (any(bordered) and not planar))
         self.samples = Samples.drawn(self._views, self._pixels, self._region.contains, sliding, _SAMPLES)
         steps = len(inputs.usable)
+        self._has_large_steps = (
+            len(self.cine_views) == len(views) and settings.refine and steps < _FEWEST_STEPS
+        )
         self.thumbnails = np.hstack([view.contrast[..., ::2, ::2].reshape(steps, -1) for view in self._views])
         self.findings: dict[str, Any] = {"slice_shifts": shifts}
         self.warnings = describe_shifts(shifts)
@@ -84,6 +89,9 @@ class MultiviewStart:
         return Registration(self.prior, self.samples, self._inputs.reference, self._settings)
 
     def sweep(self, progress: Progress) -> np.ndarray:
+        if self._has_large_steps:
+            search = Search(self.prior, self.samples, self._inputs.reference)
+            return np.array(in_parallel(search.weights, range(len(self._inputs.usable))))
         steps = np.concatenate(self._inputs.sweeps)
         weights = np.empty((len(self._inputs.usable), self.prior.rank, 3))
         weights[steps] = list(self._swept(self._inputs.sweeps, progress))

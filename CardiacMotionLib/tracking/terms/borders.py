@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...anatomy.axis import dot
+from ...anatomy.axis import dot, length
 from ...anatomy.borders import Borders
 from ...model.bspline import displacement
 from ..bloodpool import RAYS, BloodPool, Pool
@@ -17,9 +17,10 @@ _NOISE_MM = 0.8  # of one point of a found outline
 _OUTLIER_MM = 3.0  # the miss at which a point has half its weight, once the first round has come close
 _FOUND_MM = 3.0  # a point that is met this nearly shows that its tissue is not lost
 _BORDER_POINTS = 2500
-# The blood reaches more of a basal slice's rim than on the reference frame: first through the outflow
-# tract, then all round. Between these shares, the base has passed from the slice's top to its bottom.
-_OPENING = (0.04, 0.14)
+# A basal slice loses its wall first to the outflow tract, then all round to the thin atrium. Between these
+# shares, the base has passed from the slice's top to its bottom.
+_MISSING_WALL = (0.09, 0.22)
+_BEYOND_BASE_MM = 3.0  # an outline this far from the carried wall, across the slices, is the atrium's
 _DEEPEST_DESCENT_MM = 20.0
 _STRETCH_NOISE_MM, _STRETCH_POINTS = 1.0, 200
 
@@ -37,6 +38,9 @@ class _Slice:
     def lps(self, points: np.ndarray) -> np.ndarray:
         grid = self.view.grid
         return grid.index_to_lps(np.column_stack([points / grid.spacing[:2], np.full(len(points), self.z)]))
+
+    def in_slice(self, points: np.ndarray) -> np.ndarray:
+        return (self.view.grid.lps_to_index(points) * self.view.grid.spacing)[..., :2]
 
 
 class BordersTerm:
@@ -78,9 +82,12 @@ class BordersTerm:
         groups, found_at = [], []
         for step, (target, trust) in self._targets.items():
             paired, found = moving.nearest(positions[step], normals[step], target)
-            directions = normals[step, found]
-            residuals = dot(directions, positions[step, found] - target.positions[paired])
-            precision = trust[paired] / _NOISE_MM**2 / (1 if first else 1 + (residuals / _OUTLIER_MM) ** 2)
+            directions, apart = normals[step, found], positions[step, found] - target.positions[paired]
+            residuals = dot(directions, apart)
+            within = first | (length(apart - apart @ target.sharp) < _BEYOND_BASE_MM)
+            precision = (
+                within * trust[paired] / _NOISE_MM**2 / (1 if first else 1 + (residuals / _OUTLIER_MM) ** 2)
+            )
             groups.append(Constraints(step, moving.values[found], directions, residuals, precision))
             found_at.append((step, moving.borders.positions[found[np.abs(residuals) < _FOUND_MM]]))
         if not problem.acquisition.sees_all and not problem.prior.lattice.is_plane:
@@ -99,16 +106,21 @@ class BordersTerm:
     def _find(self, coefficients: np.ndarray) -> None:
         if not self._slices:
             return
-        epicardium = np.concatenate([each.lps(each.pool.epicardium) for each in self._slices])
-        carried = epicardium + displacement(self._problem.prior.basis(epicardium), coefficients)
+        rings = np.array(
+            [[each.lps(each.pool.outline), each.lps(each.pool.epicardium)] for each in self._slices]
+        )
+        shifts = displacement(self._problem.prior.basis(rings.reshape(-1, 3)), coefficients)
+        carried = rings + shifts.reshape(-1, *rings.shape)
+        emptying = np.zeros(len(carried))
         for step in np.delete(np.arange(len(carried)), self._problem.reference):
-            pools = []
-            for each, ring in zip(self._slices, np.split(carried[step], len(self._slices)), strict=True):
-                in_slice = (each.view.grid.lps_to_index(ring) * each.view.grid.spacing)[:, :2]
-                pools.append(each.pool.follow(each.view.intensities[step, each.z], in_slice))
+            pools = [
+                each.pool.follow(each.view.intensities[step, each.z], *each.in_slice(borders))
+                for each, borders in zip(self._slices, carried[step], strict=True)
+            ]
             left = self._left_by_base(pools)
             heights = [self._height(each) for each in self._slices]
             self._descents_mm[step] = left @ np.gradient(heights) if len(heights) > 1 else 0
+            emptying[step] = _area(rings[:, 0]) - _area(carried[step, :, 0])
             kept = [
                 (each, pool, 1 - gone)
                 for each, pool, gone in zip(self._slices, pools, left, strict=True)
@@ -116,6 +128,8 @@ class BordersTerm:
             ]
             if kept:
                 self._targets[int(step)] = _target(kept)
+        # Slices tell the descent in whole steps, but the base moves as smoothly as the cavity empties.
+        self._descents_mm = emptying * (emptying @ self._descents_mm) / (emptying @ emptying + 1e-9)
 
     def _left_by_base(self, pools: list[Pool | None]) -> np.ndarray:
         """For each slice, from 0 to 1: how far the base has passed through it."""
@@ -123,12 +137,19 @@ class BordersTerm:
         for number, (each, pool) in enumerate(zip(self._slices[:-2], pools, strict=False)):
             if self._height(each) - top >= _DEEPEST_DESCENT_MM - 1:
                 break
-            opened = 1.0 if pool is None else pool.open_share - each.pool.reference.open_share
-            left[number] = min(np.interp(opened, _OPENING, (0, 1)), left[number - 1] ** 2 if number else 1)
+            missing = 1.0 if pool is None else pool.missing_wall
+            left[number] = min(
+                np.interp(missing, _MISSING_WALL, (0, 1)), left[number - 1] ** 2 if number else 1
+            )
         return left
 
     def _height(self, each: _Slice) -> float:
         return float(self._axis.height(each.lps(each.pool.outline)).mean())
+
+
+def _area(rings: np.ndarray) -> float:
+    """In proportion to that of all `rings` [slice, n, 3] together."""
+    return float(np.var(rings, axis=1).sum())
 
 
 def _target(kept: list[tuple[_Slice, Pool, float]]) -> tuple[Borders, np.ndarray]:

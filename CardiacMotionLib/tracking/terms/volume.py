@@ -1,5 +1,7 @@
 """Penalties on det F, the tissue's change of volume."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...model.spreading import spread_out
@@ -9,23 +11,36 @@ from ..solver import Quadratic
 
 _PROBES = 400  # about as many as the prior has modes
 _DRAWN_PROBES = 1200  # an outline can force far sharper bends than the images do
-_NOISE = 0.1  # of det F at one probe
-_OUTLIER = 0.2  # the change of volume at which holding it has half its weight
+_NOISE = 0.1  # of det F at one probe, beyond its limits
 # The largest factors of change. In a plane, the wall's area grows as it shortens through it.
 _WALL_SWELLING, _ANY_SWELLING, _DRAWN_SWELLING = 1.4, 6.0, 2.5
 _DIAGONAL_SHARE = 0.1  # det F binds only one combination of the components, so little of it is diagonal
 
 
+class Hold(NamedTuple):
+    """How det F is drawn to 1."""
+
+    weight: float
+    """Beside that of the limits."""
+    outlier: float
+    """The change of volume at which it has half its weight."""
+
+
+_FREE = Hold(0.0, 1.0)
+_MUSCLE = Hold(1.0, 0.2)
+_OUTLINED = Hold(0.15, 0.5)  # experts' walls swell by 14 ± 11% in systole, as they take in packed trabeculae
+
+
 def terms(problem: Problem) -> list["VolumeTerm"]:
     if problem.earlier is not None:  # what the user drew overrules what walls usually do
-        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, False)]
+        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, _FREE)]
     is_wall = problem.anatomy is None or problem.anatomy.body.is_thin()
     held = problem.settings.incompressible and is_wall
-    swelling = _WALL_SWELLING if held else _ANY_SWELLING
+    if held and problem.short_axes:
+        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, _OUTLINED)]
     probes = spread_out(problem.tissue, _PROBES)
-    if held and problem.short_axes:  # outlines take in trabeculae as they pack, which swells the wall
-        swelling, probes = _DRAWN_SWELLING, _dense_probes(problem)
-    return [VolumeTerm(problem, probes, swelling, held and problem.acquisition.sees_all)]
+    hold = _MUSCLE if held and problem.acquisition.sees_all else _FREE
+    return [VolumeTerm(problem, probes, _WALL_SWELLING if held else _ANY_SWELLING, hold)]
 
 
 def _dense_probes(problem: Problem) -> np.ndarray:
@@ -39,12 +54,12 @@ def _dense_probes(problem: Problem) -> np.ndarray:
 class VolumeTerm:
     """One penalty keeps det F within a factor of `swelling` from 1, which forbids folds.
 
-    If `incompressible`, another draws it to 1, but gives way where the images insist.
+    Another draws it to 1 by `hold`, but gives way where the images insist.
     """
 
-    def __init__(self, problem: Problem, probes: np.ndarray, swelling: float, incompressible: bool) -> None:
-        self.name = "wall volume" if incompressible else "no folds"
-        self._swelling, self._incompressible = swelling, incompressible
+    def __init__(self, problem: Problem, probes: np.ndarray, swelling: float, hold: Hold) -> None:
+        self.name = "wall volume" if hold.weight else "no folds"
+        self._swelling, self._hold = swelling, hold
         self._slopes = problem.prior.slopes_at(probes)
         self._earlier = np.ascontiguousarray(problem.earlier_motion(probes)[1].transpose(2, 3, 0, 1))
         flat = self._slopes.reshape(-1, problem.prior.rank)
@@ -53,10 +68,10 @@ class VolumeTerm:
     def near(self, weights: np.ndarray) -> Quadratic:
         by_gradient, volumes = cofactors(self._earlier + self._gradients(weights))
         beyond = volumes - volumes.clip(1 / self._swelling, self._swelling)
-        growth = 1 + ((volumes - 1) / _OUTLIER) ** 2
-        holding = self._incompressible / growth
+        growth = 1 + ((volumes - 1) / self._hold.outlier) ** 2
+        holding = self._hold.weight / growth
         precision = (holding + (beyond != 0)) / np.float32(_NOISE**2)
-        penalties = beyond**2 + self._incompressible * _OUTLIER**2 * np.log(growth)
+        penalties = beyond**2 + self._hold.weight * self._hold.outlier**2 * np.log(growth)
 
         def gathered(pressures: np.ndarray) -> np.ndarray:
             return np.tensordot(by_gradient * pressures, self._slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
