@@ -16,6 +16,7 @@ class _Value(NamedTuple):
 
 _MEASURED = (
     _Value("gls_pct", "GLS, %", 1, "Global longitudinal strain"),
+    _Value("gls_endo_pct", "Endo GLS, %", 1, "Global longitudinal strain of the endocardium"),
     _Value("gcs_pct", "GCS, %", 1, "Global circumferential strain"),
     _Value("grs_pct", "GRS, %", 1, "Global radial strain"),
     _Value("area_strain_pct", "Area, %", 1, "Area strain"),
@@ -25,6 +26,8 @@ _MEASURED = (
     _Value("edv_ml", "EDV, ml", 0, "End-diastolic volume"),
     _Value("esv_ml", "ESV, ml", 0, "End-systolic volume"),
     _Value("ef_pct", "EF, %", 1, "Ejection fraction"),
+    _Value("lv_mass_g", "Mass, g", 0, "Left ventricular mass"),
+    _Value("mapse_mm", "MAPSE, mm", 1, "The mitral annulus's descent in systole"),
 )
 _QUALITY = (
     _Value("reliable_segments", "Segments", 0, "Reliable, of those drawn"),

@@ -22,6 +22,9 @@ _FROM_SUMMARY = (
     *("gls_pct", "gcs_pct", "grs_pct", "area_strain_pct", "twist_deg", "torsion_deg_per_cm", "dispersion_ms"),
     *("edv_ml", "esv_ml", "ef_pct", "end_diastolic_frame", "end_systolic_frame", "layer", "measure"),
     *("reliable_segments", "failed_segments"),
+    *("view", "gls_endo_pct", "lv_mass_g", "mapse_mm", "wall_thickness_mm", "volume_method"),
+    *("peak_ejection_rate_ml_per_s", "peak_filling_rate_ml_per_s"),
+    *("early_diastolic_rate_per_s", "late_diastolic_rate_per_s"),
 )
 _COLUMNS = (
     *("study", "method", "status", "verdict", *_FROM_SUMMARY),

@@ -73,7 +73,15 @@ def strain(folder: Path, landmarks: Path | None, name: str | None, **options: An
 
 
 def _show(summary: dict[str, Any]) -> None:
-    from ..report.style import HEADLINE_KEYS, VERDICT_MEANINGS, brief_reason, headlines, remarks, support
+    from ..report.style import (
+        HEADLINE_KEYS,
+        VERDICT_MEANINGS,
+        brief_reason,
+        further_values,
+        headlines,
+        remarks,
+        support,
+    )
 
     click.echo(f"Verdict: {summary['verdict']}. {VERDICT_MEANINGS[summary['verdict']]}")
     for doubt in summary["doubts"]:
@@ -92,6 +100,8 @@ def _show(summary: dict[str, Any]) -> None:
             click.echo(
                 f"  {label:30}{value:z6.1f} {unit.replace('°', 'deg'):4}{interval:10}{support(summary, key)}"
             )
+        for label, key, unit, decimals in further_values(summary):
+            click.echo(f"  {label:30}{summary[key]:z6.{decimals}f} {unit.replace('°', 'deg')}")
         if summary["uncertainty"]:
             click.echo("  +/- is half the width of the 95% interval.")
     for remark in remarks(summary):

@@ -2,13 +2,14 @@
 
 from ..anatomy.insertion import has_lost_orientation
 from ..anatomy.wall import MID, Wall
+from ..model.view import APICAL_WALLS
 from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
 from .rotation import shows_rotation
 from .strain import shown
 
-TOPICS = (*COMPONENTS, "segments", "twist", "volume")
+TOPICS = (*COMPONENTS, "segments", "twist", "volume", "mass", "mapse")
 
 _LOST = "Too much of the wall was lost in tracking, or rejected."
 _SEEN_BETWEEN_PLANES = 5 / 8  # two planes show about half of the wall, and three more than this
@@ -25,8 +26,13 @@ def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
         return "The views show too little of the wall around the cavity. Add short-axis views."
     if sum(sector.failed for sector in drawn) > len(drawn) / 3:
         return _LOST
+    return why_not_whole(wall) if wall.shape == "ventricle" else ""
+
+
+def why_not_whole(wall: Wall) -> str:
+    """Empty if the mask reaches from the base to the apex."""
     ends = wall.places[MID].mean(axis=1)
-    if wall.shape == "ventricle" and (ends[0] < 0.75 or ends[-1] > 0.15):
+    if ends[0] < 0.75 or ends[-1] > 0.15:
         return "The mask covers only part of the ventricle's length."
     return ""
 
@@ -67,10 +73,20 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
                 "The slices lie exactly along the patient's axes, so their orientation was lost, and anterior"
                 " cannot be told from inferior. To name the segments, give the landmark rv_anterior."
             )
-    if wall.shape != "ventricle":
-        reasons["twist"] = reasons["volume"] = one_slice
+    if wall.shape == "ventricle" or wall.view in APICAL_WALLS:
+        reasons["mass"] = why_not_whole(wall)
+        reasons["volume"] = why_no_volume(wall, measured.sectors) or reasons["mass"]
     else:
-        reasons["volume"] = why_no_volume(wall, measured.sectors)
+        remedy = " For the method of discs, give its `view`." if wall.shape == "long-axis section" else ""
+        reasons["volume"] = reasons["mass"] = one_slice + remedy
+    if measured.annulus_descent_mm is None:
+        unfollowed = (
+            why_not_whole(wall) or "Too little of the base was seen and followed, or it was rejected."
+        )
+        reasons["mapse"] = reasons.get("longitudinal", unfollowed)
+    if wall.shape != "ventricle":
+        reasons["twist"] = one_slice
+    else:
         if not shows_rotation(measured.motion):
             reasons["twist"] = "Untagged MRI shows the wall's borders, but not its sliding along them."
         elif measured.twist_deg is None:

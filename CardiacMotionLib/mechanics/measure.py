@@ -12,16 +12,19 @@ from ..anatomy.orientation import check_view_fits, seen_in
 from ..anatomy.outline import Outline
 from ..anatomy.recognition import NoVentricle
 from ..anatomy.segments import sectors_of
-from ..anatomy.wall import ENDO, LAYERS, MID, Wall, lay_out
+from ..anatomy.wall import ENDO, EPI, LAYERS, MID, Wall, lay_out
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
 from ..model.view import APICAL_WALLS, check_view_name
+from .annulus import annulus_descent_mm
 from .cavity import cavity_size
 from .deformation import deform
-from .explanations import TOPICS, explained, why_no_volume
+from .discs import disc_volume_ml, discs_of
+from .explanations import TOPICS, explained, why_no_volume, why_not_whole
 from .measurements import Measurements, Options
 from .mesh import wall_mesh
+from .muscle import disc_mass_g, drawn_mass_g, wall_thickness
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
 from .rotation import level_rotations, shows_rotation
@@ -131,7 +134,14 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     lost = sum(sector.lost_frames for sector in sectors) > seen / 2
     cavity = np.where(lost, np.nan, cavity_size(wall.shape, deformation.positions[:, ENDO]))
     rotations = level_rotations(deformation, sectors, layer, phases.cycle[0])
-    sized = not why_no_volume(wall, sectors)
+    sized, whole = not why_no_volume(wall, sectors), not why_not_whole(wall)
+    volume, discs, mass = None, None, None
+    if wall.shape == "ventricle" and whole:
+        volume, mass = cavity, drawn_mass_g(motion, phases.end_diastole)
+    elif wall.view in APICAL_WALLS and whole:
+        discs = discs_of(deformation.positions[:, ENDO]), discs_of(deformation.positions[:, EPI])
+        volume = np.where(lost, np.nan, disc_volume_ml(discs[:1]))
+        mass = disc_mass_g(discs[:1], discs[1:], phases.cycle[0])
     measured = Measurements(
         motion,
         options,
@@ -145,7 +155,11 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
         rotation_deg=rotations if shows_rotation(motion) else {},
         cavity_length_mm=wall.cavity_length_mm,
         mesh=wall_mesh(deformation, sectors, layer, options.measure),
-        volume_ml=cavity if sized and wall.shape == "ventricle" else None,
+        discs=discs,
+        mass_g=mass,
+        thickness_mm=wall_thickness(deformation, sectors),
+        annulus_descent_mm=annulus_descent_mm(deformation, sectors, phases.cycle[0]) if whole else None,
+        volume_ml=volume if sized else None,
         cavity_area_cm2=cavity if sized and wall.shape != "ventricle" else None,
     )
     missing, notes = explained(measured, wall)
@@ -161,7 +175,7 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
         ),
     )
     if motion.format_version == 1:  # what users stored keeps its values, and holds too little for an interval
-        return measured
+        return withheld(measured, only=("mass", "thickness", "mapse", *(["volume"] if discs else [])))
     measured = withheld(measured)
     return replace(measured, uncertainty=uncertainty_of(measured, deformation))
 

@@ -9,6 +9,7 @@ from ..anatomy.segments import LEVELS, Sectors, sectors_of
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
+from .discs import Discs
 from .mesh import WallMesh
 from .pairs import Pairs, measure_pairs
 from .phases import Phases
@@ -71,9 +72,16 @@ class Measurements:
     rotation_deg: dict[str, np.ndarray] = field(default_factory=dict)
     """By level, anticlockwise as seen from the apex."""
     cavity_length_mm: float | None = None
+    discs: tuple[Discs, Discs] | None = None
+    """Of an apical view's endocardium and epicardium."""
+    mass_g: float | None = None
+    thickness_mm: dict[Region, np.ndarray] = field(default_factory=dict)
+    """By frame, of 'global' and of each reliable segment's number."""
+    annulus_descent_mm: np.ndarray | None = None
+    """By frame, towards the apex. At end-systole it is MAPSE."""
     mesh: WallMesh | None = None
     missing: dict[str, str] = field(default_factory=dict)
-    """Why not: by component, and for 'segments', 'twist', 'volume' and 'timing'."""
+    """Why not: by component, and for 'segments', 'twist', 'volume', 'mass', 'mapse' and 'timing'."""
     notes: tuple[str, ...] = ()
     """What a reader of the values that are given should know."""
     doubts: tuple[Doubt, ...] = ()
@@ -119,6 +127,20 @@ class Measurements:
 
     def peaks(self, component: str, region: Region = "global", layer: str | None = None) -> Peaks:
         return find_peaks(self.strain(component, region, layer), component, self.phases, self.motion.times_ms)
+
+    def thickness_at(self, region: Region = "global") -> tuple[float, float]:
+        """Millimetres at end-diastole, and at end-systole if the radial strain is known there."""
+        if region not in self.thickness_mm:
+            return np.nan, np.nan
+        start, stop = self.phases.systole[[0, -1]]
+        thickness, followed = self.thickness_mm[region], np.isfinite(self.strain("radial", region)[stop])
+        return float(thickness[start]), float(thickness[stop]) if followed else np.nan
+
+    @property
+    def volume_method(self) -> str | None:
+        if self.volume_ml is None:
+            return None
+        return "surface" if self.shape == "ventricle" else "single-plane discs"
 
     def dispersion_ms(self, component: str) -> float:
         """The standard deviation of the time to peak over the segments but the cap, if 6 have one."""

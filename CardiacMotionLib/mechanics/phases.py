@@ -29,6 +29,19 @@ class Phases:
     beat: int | None = None
     beat_count: int | None = None
     """In a loop of several beats: which was measured, from 0, of how many whole ones."""
+    wraps: bool = False
+    """Whether the last of `cycle` leads back to the first."""
+
+    @property
+    def is_whole_beat(self) -> bool:
+        return self.wraps or (self.beat is not None and len(self.cycle) > len(self.systole))
+
+    def closed(self) -> tuple[np.ndarray, np.ndarray]:
+        """`cycle`, with end-diastole again if it wraps, and the times: in ms or, if unknown, in frames."""
+        times = np.arange(len(self.cycle), dtype=float) if self.elapsed_ms is None else self.elapsed_ms
+        if not self.wraps:
+            return self.cycle, times
+        return np.append(self.cycle, self.cycle[0]), np.append(times, times[-1] + np.median(np.diff(times)))
 
 
 def find_phases(
@@ -76,6 +89,7 @@ def find_phases(
         _elapsed_ms(motion.times_ms, cycle, wraps),
         beat if beats else None,
         len(beats) or None,
+        wraps,
     )
 
 

@@ -10,6 +10,7 @@ from ..anatomy.wall import LAYERS, MID
 from .deformation import COMPONENTS, Deformation
 from .phases import Phases
 from .quality import NOT_DRAWN, Segment, weighted_mean
+from .rates import diastolic_peaks
 
 MEASURES = ("lagrangian", "green-lagrange")
 _RING_SHARE = 0.75
@@ -101,6 +102,8 @@ class Peaks:
     time_to_peak_ms: float = np.nan
     systolic_rate_per_s: float = np.nan
     diastolic_rate_per_s: float = np.nan
+    early_diastolic_rate_per_s: float = np.nan
+    late_diastolic_rate_per_s: float = np.nan
 
 
 def find_peaks(strain_pct: np.ndarray, component: str, phases: Phases, times_ms: np.ndarray | None) -> Peaks:
@@ -114,6 +117,7 @@ def find_peaks(strain_pct: np.ndarray, component: str, phases: Phases, times_ms:
     rates = strain_rate(values, phases.elapsed_ms)
     # A single frame after end-systole shows nothing of diastole.
     has_diastole = len(values) > end + 2
+    early, late = diastolic_peaks(-sign * strain_pct / 100, phases)
     return Peaks(
         end_systolic_pct=float(values[end]),
         peak_systolic_pct=_furthest(values[: end + 1], sign),
@@ -122,6 +126,8 @@ def find_peaks(strain_pct: np.ndarray, component: str, phases: Phases, times_ms:
         time_to_peak_ms=np.nan if phases.elapsed_ms is None or top == 0 else float(phases.elapsed_ms[top]),
         systolic_rate_per_s=_furthest(rates[: end + 1], sign),
         diastolic_rate_per_s=_furthest(rates[end:], -sign) if has_diastole else np.nan,
+        early_diastolic_rate_per_s=-sign * early,
+        late_diastolic_rate_per_s=-sign * late,
     )
 
 

@@ -11,6 +11,7 @@ from ..model.motion import FORMAT_VERSION
 from .beats import beat_values
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN
+from .rates import flow_peaks
 
 
 def summarise(measured: Measurements) -> dict[str, Any]:
@@ -21,6 +22,8 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         return np.nan if curve is None else float(curve[row])
 
     twist, volume, area = measured.twist_deg, measured.volume_ml, measured.cavity_area_cm2
+    longitudinal = measured.peaks("longitudinal")
+    ejection, filling = flow_peaks(volume, phases)
     summary = {
         "format_version": FORMAT_VERSION,
         "verdict": measured.verdict,
@@ -37,6 +40,10 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         "beat": phases.beat,
         "beat_count": phases.beat_count,
         **{f"{name}_pct": at(measured.strain(component)) for component, name in GLOBAL_NAMES.items()},
+        "gls_endo_pct": at(measured.strain("longitudinal", layer="endo")),
+        "early_diastolic_rate_per_s": longitudinal.early_diastolic_rate_per_s,
+        "late_diastolic_rate_per_s": longitudinal.late_diastolic_rate_per_s,
+        "mapse_mm": at(measured.annulus_descent_mm),
         "twist_deg": at(twist),
         "peak_twist_deg": np.nan if twist is None else _largest_in_size(twist[phases.cycle]),
         "torsion_deg_per_cm": at(twist) / _ring_distance_cm(measured),
@@ -45,6 +52,11 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         "esv_ml": at(volume),
         "stroke_volume_ml": at(volume, start) - at(volume),
         "ef_pct": 100 * (1 - at(volume) / at(volume, start)),
+        "volume_method": measured.volume_method,
+        "peak_ejection_rate_ml_per_s": ejection,
+        "peak_filling_rate_ml_per_s": filling,
+        "lv_mass_g": measured.mass_g,
+        "wall_thickness_mm": measured.thickness_at()[0],
         "cavity_area_change_pct": 100 * (1 - at(area) / at(area, start)),
         "cavity_length_mm": measured.cavity_length_mm,
         "dispersion_ms": measured.dispersion_ms("longitudinal"),

@@ -15,6 +15,7 @@ from ..anatomy.wall import ENDO, EPI, MID
 from ..model.motion import Motion
 from .cavity import cavity_size
 from .deformation import COMPONENTS, Deformation
+from .discs import disc_volume_ml, discs_of
 from .strain import Region
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ _CINE = {
 }
 _CINE_CAVITY_PCT = 6.5  # of the end-diastolic size: where experts draw, and where they end the base
 _DRAWN_CAVITY_PCT = 3.0  # the same, where the user has drawn end-systole too
+# What the method of discs cannot know of the ventricle beside its planes, as shares of volume and mass.
+_UNSEEN_CAVITY, _UNSEEN_WALL = 0.2, 0.2
 
 
 def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncertainty:
@@ -72,9 +75,11 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
         return {}
     miss_mm, shares = float(np.mean(list(misses.values()))), _method_shares(motion, measured.shape)
 
-    def of_strain(region: Region, component: str, factor: float, miss_mm: float) -> float:
+    def of_strain(
+        region: Region, component: str, factor: float, miss_mm: float, of: str | None = None
+    ) -> float:
         value, inner, outer = (
-            measured.strain(component, region, layer)[stop] for layer in (None, "endo", "epi")
+            measured.strain(component, region, layer)[stop] for layer in (of, "endo", "epi")
         )
         across = value if component == "radial" else np.nan_to_num(inner - outer)
         solve = 100 * miss_mm / _LENGTH_MM[component]
@@ -87,12 +92,22 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
         found["global", component] = of_strain("global", component, 1.0, miss_mm)
         for number, own_mm in misses.items():
             found[number, component] = of_strain(number, component, _SEGMENT_FACTOR, own_mm)
+    found["global", "gls_endo_pct"] = of_strain("global", "longitudinal", 1.0, miss_mm, "endo")
+    if measured.annulus_descent_mm is not None:
+        by_method = shares["longitudinal"] * measured.annulus_descent_mm[stop]
+        found["global", "mapse_mm"] = math.hypot(miss_mm, by_method)
+    if measured.mass_g is not None:  # either border may be off
+        by_shape = _UNSEEN_WALL if measured.discs else 0.0
+        found["global", "lv_mass_g"] = measured.mass_g * math.hypot(depth, depth, by_shape)
     if measured.twist_deg is not None:
         radius_mm = float(deformation.wall.axis.radius(deformation.positions[start, MID]).mean())
         found["global", "twist_deg"] = math.hypot(
             np.degrees(miss_mm / radius_mm), shares["twist"] * measured.twist_deg[stop]
         )
-    return found | _of_cavity(measured, deformation, depth, miss_mm / thickness_mm, shares["cavity"])
+    errors = depth, miss_mm / thickness_mm, shares["cavity"]
+    if measured.discs is not None:
+        found |= _of_cavity(measured, deformation, *errors, by_discs=True)
+    return found | _of_cavity(measured, deformation, *errors)
 
 
 def _method_shares(motion: Motion, shape: str | None) -> dict[str, float]:
@@ -102,25 +117,34 @@ def _method_shares(motion: Motion, shape: str | None) -> dict[str, float]:
 
 
 def _of_cavity(
-    measured: "Measurements", deformation: Deformation, drawing: float, solve: float, share: float
+    measured: "Measurements",
+    deformation: Deformation,
+    drawing: float,
+    solve: float,
+    share: float,
+    by_discs: bool = False,
 ) -> Uncertainty:
     """`drawing` and `solve` are shifts of the endocardium, as shares of the wall's thickness."""
     positions = deformation.positions[measured.phases.systole[[0, -1]]]
     inner, outer = positions[:, ENDO], positions[:, EPI]
     (full, empty), deeper = (
-        cavity_size(deformation.wall.shape, inner + depth * (outer - inner)) for depth in (0, drawing)
+        disc_volume_ml([discs_of(lining)]) if by_discs else cavity_size(deformation.wall.shape, lining)
+        for lining in (inner, inner + drawing * (outer - inner))
     )
+    by_shape = _UNSEEN_CAVITY if by_discs else 0.0
     by_solve = (deeper[1] - empty) * solve / drawing / _SEGMENT_FACTOR
     by_method = share * (full - empty)
     if measured.motion.acquisition == "cine":
         drawn = measured.phases.end_systole in dict(measured.motion.annotations.masks)
         by_method = full * (_DRAWN_CAVITY_PCT if drawn else _CINE_CAVITY_PCT) / 100
     change = math.hypot(empty / full - deeper[1] / deeper[0], by_solve / full, by_method / full)
-    if measured.volume_ml is None:
+    if measured.shape != "ventricle" and not by_discs:
         return {("global", "cavity_area_change_pct"): 100 * change}
     return {
         ("global", "ef_pct"): 100 * change,
-        ("global", "edv_ml"): deeper[0] - full,
-        ("global", "esv_ml"): math.hypot(deeper[1] - empty, by_solve, by_method),
-        ("global", "stroke_volume_ml"): math.hypot(deeper[0] - full - deeper[1] + empty, by_solve, by_method),
+        ("global", "edv_ml"): math.hypot(deeper[0] - full, by_shape * full),
+        ("global", "esv_ml"): math.hypot(deeper[1] - empty, by_solve, by_method, by_shape * empty),
+        ("global", "stroke_volume_ml"): math.hypot(
+            deeper[0] - full - deeper[1] + empty, by_solve, by_method, by_shape * (full - empty)
+        ),
     }

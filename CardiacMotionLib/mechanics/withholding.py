@@ -1,5 +1,6 @@
 """Taking out the values that the images cannot give, or that a doubt undermines."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,8 @@ from .strain import shown
 _NEARLY_FULL = 0.9  # of the end-diastolic volume: the base has not yet descended
 
 
-def withheld(measured: Measurements) -> Measurements:
+def withheld(measured: Measurements, only: Collection[str] | None = None) -> Measurements:
+    """Without those values, or `only` without those of these topics."""
     reasons = dict.fromkeys(
         measured.motion.findings.get("unobserved", ()), "Tags of this pattern do not show it."
     )
@@ -21,6 +23,8 @@ def withheld(measured: Measurements) -> Measurements:
         )
     for doubt in reversed(measured.doubts):
         reasons |= dict.fromkeys(doubt.undermines, doubt.text)
+    reasons = _with_dependants(measured, reasons)
+    reasons = {topic: why for topic, why in reasons.items() if only is None or topic in only}
     mesh = measured.mesh
     if mesh is not None:
         blank = {
@@ -33,9 +37,24 @@ def withheld(measured: Measurements) -> Measurements:
         rotation_deg={} if "twist" in reasons else measured.rotation_deg,
         volume_ml=None if "volume" in reasons else measured.volume_ml,
         cavity_area_cm2=None if "volume" in reasons else measured.cavity_area_cm2,
+        mass_g=None if "mass" in reasons else measured.mass_g,
+        thickness_mm={} if "thickness" in reasons else measured.thickness_mm,
+        annulus_descent_mm=None if "mapse" in reasons else measured.annulus_descent_mm,
         mesh=mesh,
         missing=reasons | measured.missing,
     )
+
+
+def _with_dependants(measured: Measurements, reasons: dict[str, str]) -> dict[str, str]:
+    """Mass rests on the drawing, and on the tracking only if the drawing is not of end-diastole."""
+    carried = measured.motion.reference_frame != measured.phases.end_diastole
+    dependants = {"mapse": reasons["longitudinal"]} if "longitudinal" in reasons else {}
+    for doubt in reversed(measured.doubts):
+        if "radial" in doubt.undermines:
+            dependants["thickness"] = doubt.text
+        if doubt.fatal or (carried and "volume" in doubt.undermines):
+            dependants["mass"] = doubt.text
+    return reasons | dependants
 
 
 def _follows_base(measured: Measurements, volume_ml: np.ndarray) -> bool:

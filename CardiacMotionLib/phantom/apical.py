@@ -10,6 +10,7 @@ from .phantom import BEAT_MS, Phantom
 # The middle of the wall on the right of each image, from the RV insertion: anterolateral, anterior and
 # anteroseptal.
 _RIGHT_WALL_DEG = {"a4c": 270.0, "a2c": 330.0, "a3c": 30.0}
+_IMAGE: dict[str, Any] = {"size": (130, 160, 1), "spacing_mm": 0.7}
 
 
 def apical_phantom(
@@ -28,7 +29,7 @@ def apical_phantom(
         The loop, in its true place in the heart.
     """
     turn_deg = _RIGHT_WALL_DEG[view] + (180 if mirrored else 0)
-    phantom = echo_phantom(heart, **{"size": (130, 160, 1), "spacing_mm": 0.7} | echo, plane_deg=turn_deg)
+    phantom = echo_phantom(heart, **_IMAGE | echo, plane_deg=turn_deg)
     (loop,) = phantom.views
     assert loop.times_ms is not None
     return replace(phantom, views=[replace(loop, times_ms=loop.times_ms * beat_ms / BEAT_MS)])

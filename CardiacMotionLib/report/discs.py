@@ -20,6 +20,8 @@ _INSERTION_DEG = 120  # where the anterior segments meet the septal ones
 _RADII = (1.0, 0.74, 0.48, 0.2, 0.0)
 _CAPLESS_RADII = (1.0, 0.72, 0.44, 0.0)
 _RAMP = np.linspace(0, 1, 33)
+_PALE_TO_PURPLE = ("#fcfbfd", "#b5b0d8", "#46237a")
+_THICKEST_MM = 20.0  # the end of the colour scale
 _PALE_TO_GREEN = ("#fdfbe0", "#86c67c", "#0b5a32")
 
 
@@ -106,6 +108,16 @@ def strain_disc(measured: Measurements, component: str) -> Disc:
         colours(component, (2 * _RAMP - 1) * limit),
         [f"{number(value, 0)}%" for value in (-limit, 0, limit)],
     )
+
+
+def thickness_disc(measured: Measurements) -> Disc:
+    """Each named segment's thickness at end-diastole."""
+    wedges = segment_wedges(measured.model)
+    values = np.array([measured.thickness_at(segment)[0] for segment in wedges])
+    fills = blend(_PALE_TO_PURPLE, values / _THICKEST_MM)
+    cells = list(map(Cell, wedges, wedges.values(), map(number, values), fills))
+    ticks = [f"{share * _THICKEST_MM:g} mm" for share in (0, 0.5, 1)]
+    return Disc("Wall thickness", "At end-diastole", True, cells, blend(_PALE_TO_PURPLE, _RAMP), ticks)
 
 
 def match_disc(measured: Measurements) -> Disc:

@@ -74,6 +74,7 @@ class Headline(NamedTuple):
 
 _HEADLINES = (
     ("Longitudinal strain (GLS)", "gls_pct", "%", "longitudinal"),
+    ("Endocardial GLS", "gls_endo_pct", "%", "longitudinal"),
     ("Circumferential strain (GCS)", "gcs_pct", "%", "circumferential"),
     ("Radial strain (GRS)", "grs_pct", "%", "radial"),
     ("Area strain", "area_strain_pct", "%", "area"),
@@ -81,6 +82,8 @@ _HEADLINES = (
     ("Ejection fraction", "ef_pct", "%", "volume"),
     ("End-diastolic volume", "edv_ml", "ml", "volume"),
     ("End-systolic volume", "esv_ml", "ml", "volume"),
+    ("LV mass", "lv_mass_g", "g", "mass"),
+    ("MAPSE", "mapse_mm", "mm", "mapse"),
 )
 HEADLINE_KEYS = tuple(key for _, key, _, _ in _HEADLINES)
 """The summary's keys, in the order of `headlines`."""
@@ -90,10 +93,41 @@ def headlines(summary: dict[str, Any]) -> list[Headline]:
     """The main values of `Measurements.summary()`."""
     return [
         Headline(
-            label, summary[key], unit, summary["not_measured"].get(topic, "") if summary[key] is None else ""
+            label,
+            summary.get(key),
+            unit,
+            summary["not_measured"].get(topic, "") if summary.get(key) is None else "",
         )
         for label, key, unit, topic in _HEADLINES
     ]
+
+
+class Further(NamedTuple):
+    label: str
+    key: str
+    unit: str
+    decimals: int = 1
+
+
+_FURTHER = (
+    Further("Basal rotation", "basal_rotation_deg", "°"),
+    Further("Apical rotation", "apical_rotation_deg", "°"),
+    Further("Peak twist", "peak_twist_deg", "°"),
+    Further("Torsion", "torsion_deg_per_cm", "°/cm"),
+    Further("Stroke volume", "stroke_volume_ml", "ml"),
+    Further("Peak ejection rate", "peak_ejection_rate_ml_per_s", "ml/s", 0),
+    Further("Peak filling rate", "peak_filling_rate_ml_per_s", "ml/s", 0),
+    Further("Early diastolic strain rate", "early_diastolic_rate_per_s", "1/s", 2),
+    Further("Late diastolic strain rate", "late_diastolic_rate_per_s", "1/s", 2),
+    Further("Fractional area change", "cavity_area_change_pct", "%"),
+    Further("Cavity length", "cavity_length_mm", "mm"),
+    Further("Mean wall thickness", "wall_thickness_mm", "mm"),
+)
+
+
+def further_values(summary: dict[str, Any]) -> list[Further]:
+    """The lesser single values that were measured."""
+    return [each for each in _FURTHER if summary[each.key] is not None]
 
 
 def brief_reason(summary: dict[str, Any], reason: str) -> str:
@@ -102,10 +136,16 @@ def brief_reason(summary: dict[str, Any], reason: str) -> str:
 
 
 def support(summary: dict[str, Any], key: str) -> str:
-    """How many segments the headline value of that key rests on."""
+    """What the headline value of that key rests on."""
+    if key in ("ef_pct", "edv_ml", "esv_ml") and summary["volume_method"] != "surface":
+        return f"by {summary['volume_method']}"
+    if key == "lv_mass_g":
+        return "of the drawn wall" if summary["shape"] == "ventricle" else "by discs, from the drawn wall"
+    if key == "mapse_mm":
+        return "mean around the annulus" if summary["shape"] == "ventricle" else "mean of the walls"
     drawn = summary["drawn_segments"]
     for component, name in GLOBAL_NAMES.items():
-        if key == f"{name}_pct":
+        if key in (f"{name}_pct", f"{name}_endo_pct"):
             return f"from {summary['strain'][component]['segments_used']} of {drawn} segments"
     return f"{summary['reliable_segments']} of {drawn} segments reliable"
 

@@ -15,6 +15,7 @@ Table = tuple[list[str], list[tuple[Any, ...]]]
 
 _PEAKS = ("peak_systolic_pct", "peak_pct", "post_systolic_pct", "time_to_peak_ms")
 _RATES = ("systolic_rate_per_s", "diastolic_rate_per_s")
+_WAVES = ("early_diastolic_rate_per_s", "late_diastolic_rate_per_s")
 _QUALITY = ("match", "error_mm", "closure_mm", "lost_pct", "folded_pct", "volume_change_pct")
 
 
@@ -26,6 +27,8 @@ def segment_table(measured: Measurements) -> Table:
         *("layer", "measure", "frame", *_QUALITY),
         *(f"{name}_{peak}" for name in COMPONENTS for peak in _PEAKS + _RATES),
         *(f"{name}_uncertainty_pct" for name in COMPONENTS),
+        *(f"{name}_{wave}" for name in COMPONENTS for wave in _WAVES),
+        *("thickness_ed_mm", "thickness_es_mm"),
     ]
     rows = []
     for segment in measured.segments:
@@ -35,6 +38,8 @@ def segment_table(measured: Measurements) -> Table:
         details = [getattr(segment, name) for name in _QUALITY]
         details += [getattr(each, name) for each in peaks for name in _PEAKS + _RATES]
         details += [measured.segment_uncertainty(name, segment.number) for name in COMPONENTS]
+        details += [getattr(each, name) for each in peaks for name in _WAVES]
+        details += measured.thickness_at(segment.number)
         rows.append((segment.number, segment.name, *values, *verdict, *context, *_rounded(details)))
     return columns, rows
 
@@ -58,12 +63,13 @@ def strain_table(measured: Measurements) -> Table:
 
 
 def ventricle_table(measured: Measurements) -> Table:
-    """The cavity's size and the wall's rotation, one row a frame."""
+    """The cavity's size, the wall's rotation and the annulus's descent, one row a frame."""
     curves = {
         "volume_ml": measured.volume_ml,
         "cavity_area_cm2": measured.cavity_area_cm2,
         **{f"{level}_rotation_deg": measured.rotation_deg.get(level) for level in LEVELS},
         "twist_deg": measured.twist_deg,
+        "annulus_descent_mm": measured.annulus_descent_mm,
     }
     filled = [
         np.full(len(measured.motion.frames), np.nan) if each is None else each for each in curves.values()

@@ -8,7 +8,7 @@ from ..anatomy.segments import LEVELS
 from ..mechanics.measurements import Measurements
 from ..mechanics.quality import NOT_DRAWN, Segment
 from ..mechanics.strain import Peaks, Region
-from .discs import match_disc, strain_disc
+from .discs import match_disc, strain_disc, thickness_disc
 from .plots import HUES, Curve, Plot, plot
 from .style import INK, measured_components, number, strain_definition, with_uncertainty
 
@@ -28,6 +28,7 @@ def wall_part(measured: Measurements, summary: dict[str, Any]) -> dict[str, Any]
         "peaks": peaks,
         "discs": {each: strain_disc(measured, each) for each in components if by_region},
         "match_disc": match_disc(measured) if measured.named else None,
+        "thickness_disc": thickness_disc(measured) if measured.named and measured.thickness_mm else None,
         "strain_plots": {each: _strain_plot(measured, each, names, peaks) for each in components},
         "other_plots": _other_plots(measured, summary, components),
         "region_readouts": {
@@ -122,4 +123,7 @@ def _other_plots(measured: Measurements, summary: dict[str, Any], components: li
         if sizes is not None and summary[key] is not None:
             curve = Curve(name, sizes, INK, _BOLD_PX)
             plots.append(plot(measured, f"Cavity {name}", f"{name.capitalize()}, {unit}", [curve]))
+    if measured.annulus_descent_mm is not None:
+        curve = Curve("descent", measured.annulus_descent_mm, INK, _BOLD_PX)
+        plots.append(plot(measured, "Mitral annulus", "Towards the apex, mm", [curve]))
     return plots
