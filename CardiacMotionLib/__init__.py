@@ -22,6 +22,7 @@ _HOMES = {
     "SpeckleSettings": "tracking.speckle.settings",
     "correct": "tracking.correction",
     "fit_wall": "anatomy.clicks",
+    "join_views": "mechanics.joining",
     "measure": "mechanics.measure",
     "read_mask": "io.masks",
     "read_points": "io.points",

@@ -3,7 +3,7 @@
 Slicer imports this file at start-up, so what needs SciPy or more is imported where it is used.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,8 +20,9 @@ from .nodes.drawn import framesOf, notedFrames, noteFrames
 from .nodes.images import imageNode, shownVolumes
 from .nodes.masks import addMask
 from .nodes.points import addPoints
-from .nodes.scene import Node
+from .nodes.scene import Node, allOrNothing
 from .nodes.sequences import ensureBrowser
+from .result.joined import JoinedResult
 from .result.result import MotionResult
 from .studies import addStudy, methodFor
 
@@ -258,6 +259,40 @@ class MotionLogic:
 
         return Revision(result, correction, undo, options)
 
+    @consoleErrors()
+    def joinResults(
+        self,
+        results: Sequence[MotionResult],
+        *,
+        component: str | None = None,
+        layer: str = "mid",
+        measure: str = "lagrangian",
+        rejected: Iterable[int] = (),
+    ) -> JoinedResult:
+        """Measures one to three apical views of a heart together, and adds that to the scene.
+
+        Each view keeps the instants and rejections that it was last measured with; `rejected` adds to those.
+        """
+        self.ensurePackages()
+        from CardiacMotionLib.mechanics.joining import measure_together
+
+        from .result.strain import setValues
+        from .tasks import Strain
+
+        if not isinstance(results, Sequence) or not all(isinstance(each, MotionResult) for each in results):
+            raise InputError("Give a list of tracked results, one for each apical view.")
+        views = [(result.motion, result.options) for result in results]
+        joined = measure_together(views, rejected, layer=layer, measure=measure)
+        strain = Strain.showing(joined, component)
+        with allOrNothing():
+            result = JoinedResult.create(results, joined)
+            setValues(result, strain)
+        return result
+
+    def joinedResults(self) -> list[JoinedResult]:
+        """Those in the scene, oldest first."""
+        return JoinedResult.all()
+
     def results(self) -> list[MotionResult]:
         """Those in the scene, oldest first."""
         return MotionResult.all()
@@ -280,17 +315,25 @@ class MotionLogic:
             result.setVisible(False)
         Choices().choose(RESULT)
 
-    def removeResult(self, result: MotionResult) -> None:
+    def removeResult(self, result: MotionResult | JoinedResult) -> None:
         result.remove()
 
     @consoleErrors()
-    def exportResult(self, result: MotionResult, folder: str | Path, *, overwrite: bool = False) -> None:
+    def exportResult(
+        self, result: MotionResult | JoinedResult, folder: str | Path, *, overwrite: bool = False
+    ) -> None:
         """Writes the command line's folder; if the result is measured, with `strain`'s files."""
         self.ensurePackages()
         from CardiacMotionLib.io.results import replace_folder, write_result
         from CardiacMotionLib.mechanics.measure import measure
-        from CardiacMotionLib.report import write_measurements
+        from CardiacMotionLib.report import write_joined, write_measurements
 
+        if isinstance(result, JoinedResult):
+            with replace_folder(folder, overwrite=overwrite) as draft:
+                write_joined(
+                    draft, result.measured(), {view: each[1] for view, each in result.unpacked.items()}
+                )
+            return
         motion, previews = result.unpacked
         with replace_folder(folder, overwrite=overwrite) as draft:
             write_result(draft, motion, previews=previews)

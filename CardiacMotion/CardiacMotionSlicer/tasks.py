@@ -43,14 +43,18 @@ class Strain:
     def of(cls, motion: Motion, component: str | None = None, **options: Any) -> "Strain":
         """Without a `component`, the first that the views show."""
         from CardiacMotionLib.mechanics.measure import measure
+
+        return cls.showing(measure(motion, **options), component)
+
+    @classmethod
+    def showing(cls, measured: "Measurements", component: str | None = None) -> "Strain":
         from CardiacMotionLib.report.bullseye import bullseye
         from CardiacMotionLib.report.style import LIMITS_PCT, colours
 
         if component not in (None, *LIMITS_PCT):
             raise InputError(f"There is no component {component!r}; choose one of {', '.join(LIMITS_PCT)}.")
-        measured = measure(motion, **options)
         component = component or min(LIMITS_PCT, key=measured.missing.__contains__)
-        if measured.mesh is None:
+        if measured.shape is None:
             return cls(measured, component)
         from matplotlib.backends.backend_agg import FigureCanvasAgg
 

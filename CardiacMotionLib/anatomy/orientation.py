@@ -29,7 +29,7 @@ def check_view_fits(view: str, outline: Outline | None) -> None:
         raise InputError(f"The view is given as {view}, but the mask is {drawn}. Give {fitting} as `view`.")
 
 
-def seen_in(outline: Outline, view: str, mirrored: bool, image_normal: np.ndarray) -> Outline:
+def seen_in(outline: Outline, view: str, mirrored: bool, image_axes: np.ndarray) -> Outline:
     """A section whose plane's direction points at a viewer who sees it in the standard way.
 
     A ring is then seen from the apex, and a horseshoe has its left wall at azimuth 0.
@@ -38,11 +38,11 @@ def seen_in(outline: Outline, view: str, mirrored: bool, image_normal: np.ndarra
         outline: The section.
         view: One of `VIEWS`.
         mirrored: Whether the image shows the mirror image of the standard view.
-        image_normal: The cross product of the image's x and y, which points away from its viewer.
+        image_axes: [2, 3]: the ways to the image's right and to its bottom.
     """
     check_view_fits(view, outline)
     assert outline.plane is not None
-    away = -image_normal if mirrored else image_normal
+    away = np.cross(*image_axes) * (-1 if mirrored else 1)
     normal = outline.plane.direction
     facing = Axis.along(outline.plane.origin, -normal if normal @ away > 0 else normal)
     return replace(outline, plane=facing, view=view)

@@ -45,6 +45,12 @@ def sectors_of(view: str | None) -> Sectors:
     return APICAL_SECTORS if view in APICAL_WALLS else SECTORS
 
 
+def segments_in(view: str | None) -> list[int]:
+    """The numbers of an apical view's six segments; none for any other."""
+    walls = APICAL_WALLS.get(view or "", ())
+    return [number for number, sector in enumerate(APICAL_SECTORS, 1) if sector.name.split()[1] in walls]
+
+
 def wall_azimuth(wall: str) -> float:
     """The middle of one of the six walls, in radians from the RV insertion."""
     sector = APICAL_SECTORS[_SIX.index(wall)]

@@ -15,6 +15,7 @@ from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 
 from ..model.errors import InputError
+from .joins import Join
 from .manifest import Entry
 from .worker import ONE_THREAD, Batch, Outcome
 
@@ -81,7 +82,30 @@ async def _shake_hands(address: str) -> None:
     await connection.close()
 
 
-def run_studies(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Outcome]]:
+def run_cohort(
+    client: Client, batch: Batch, entries: Sequence[Entry], joins: Sequence[Join]
+) -> Iterator[tuple[Entry | Join, Outcome]]:
+    """The confirmed outcomes of the studies, and then of the joins of their views."""
+    failed = set()
+    for entry, reported in run_studies(client, batch, entries):
+        outcome = batch.confirmed(entry, reported)
+        if outcome.error:
+            failed.add(entry.name)
+        yield entry, outcome
+    ready = []
+    for join in joins:
+        if lacking := sorted(failed.intersection(join.studies)):
+            cause = f"Its view {lacking[0]} has no result. Mend that row, or empty its column join."
+            yield join, Outcome.failure(cause, cause)
+        else:
+            ready.append(join)
+    for entry, reported in run_studies(client, batch, ready):
+        yield entry, batch.confirmed(entry, reported)
+
+
+def run_studies(
+    client: Client, batch: Batch, entries: Sequence[Entry | Join]
+) -> Iterator[tuple[Entry | Join, Outcome]]:
     """Each study's outcome, as soon as it is there."""
     suspects = []
     for entry, outcome in _outcomes(client, batch, entries):
@@ -94,7 +118,9 @@ def run_studies(client: Client, batch: Batch, entries: Sequence[Entry]) -> Itera
         yield from _outcomes(client, batch, [entry])
 
 
-def _outcomes(client: Client, batch: Batch, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Outcome]]:
+def _outcomes(
+    client: Client, batch: Batch, entries: Sequence[Entry | Join]
+) -> Iterator[tuple[Entry | Join, Outcome]]:
     pending = {client.submit(batch.process, entry, pure=False): entry for entry in entries}
     ended: SimpleQueue[Future] = SimpleQueue()
     for future in pending:

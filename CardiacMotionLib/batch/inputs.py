@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import __version__
 from ..io.limits import MAX_FILES
+from .joins import Join
 from .manifest import Entry
 
 _VOXEL_FILE = re.compile(r"^(?:data ?file *:|ElementDataFile *=) *(.+?) *$", re.MULTILINE | re.IGNORECASE)
@@ -71,6 +72,25 @@ class Inputs:
             if path.suffix.lower() in (".nhdr", ".mhd"):
                 return [path, *(path.parent / name for name in _VOXEL_FILE.findall(path.read_text("utf-8")))]
         return [path]
+
+
+class JoinInputs:
+    """The result folders that a join is made from."""
+
+    def __init__(self, join: Join, output: Path) -> None:
+        self._join = join
+        self._output = output
+
+    def fingerprint(self) -> str:
+        """It changes when a view is tracked again, or measured with other instants or rejections."""
+        digest = hashlib.sha256(repr((__version__, self._join)).encode())
+        for study in self._join.studies:
+            for file in ("batch.json", "summary.json"):
+                digest.update((self._output / study / file).read_bytes())
+        return digest.hexdigest()
+
+    def without_names(self, message: str) -> str:
+        return message.replace(f"{self._output}{os.sep}", "")
 
 
 def _capitalised(found: re.Match[str]) -> str:

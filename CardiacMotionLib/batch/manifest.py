@@ -1,7 +1,6 @@
 """The table that lists a cohort's studies."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -12,9 +11,10 @@ from ..io.tables import Row, read_table
 from ..model.errors import InputError
 from ..study import METHODS, Study
 from .columns import MEASURE_COLUMNS, SETTING_COLUMNS, STUDY_COLUMNS, Parser, setting_columns
+from .joins import folder_key, join_problems
 
 _REQUIRED = ("study", "method", "images", "mask")
-_OTHER = ("points", "landmarks", "preset")
+_OTHER = ("points", "landmarks", "preset", "join")
 _MOST_PROBLEMS_SHOWN = 50
 _LONGEST_NAME_BYTES = 120
 # What Windows, macOS or Linux would not take as one visible folder, and the cohort's own files.
@@ -34,6 +34,8 @@ class Entry:
     landmarks: Path | None
     measuring: dict[str, Any]
     """Keyword arguments of `measure`."""
+    join: str = ""
+    """The name under which it is measured with other views of the same heart."""
 
 
 def read_manifest(path: Path) -> tuple[list[Entry], list[str]]:
@@ -52,13 +54,13 @@ def read_manifest(path: Path) -> tuple[list[Entry], list[str]]:
     first_lines: dict[str, int] = {}
     for row in rows:
         found: list[str] = []
-        # Windows and macOS would give names that differ only in these ways the same folder.
-        first = first_lines.setdefault(unicodedata.normalize("NFC", row["study"]).casefold(), row.line)
+        first = first_lines.setdefault(folder_key(row["study"]), row.line)
         if row["study"] and first != row.line:
             found.append(f"the study name {row['study']!r} is repeated from row {first}. Make it unique.")
         if entry := _entry(row, path.absolute().parent, found):
             entries.append(entry)
         problems += [f"row {row.line}: {problem}" for problem in found]
+    problems += join_problems(entries)
     if problems:
         more = [f"and {len(problems) - _MOST_PROBLEMS_SHOWN} more"] * (len(problems) > _MOST_PROBLEMS_SHOWN)
         shown = [f"{path} has problems, so nothing was run.", *problems[:_MOST_PROBLEMS_SHOWN], *more]
@@ -81,8 +83,12 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
         return base / text.strip().replace("\\", "/") if text.strip() else None
 
     name, method = row["study"], row["method"].lower()
-    if not name or _UNSAFE_NAME.search(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
-        problems.append(f"the study name {name!r} cannot name a folder. Use a few letters, digits, - and _.")
+    for column in ("study", "join") if row["join"] else ("study",):
+        text = row[column]
+        if not text or _UNSAFE_NAME.search(text) or len(text.encode()) > _LONGEST_NAME_BYTES:
+            problems.append(
+                f"the {column} name {text!r} cannot name a folder. Use a few letters, digits, - and _."
+            )
     images = tuple(filter(None, map(place, row["images"].split("|"))))
     if not images:
         problems.append("images is empty. Name a file or a DICOM folder.")
@@ -102,4 +108,4 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
     for column in ("mask_at", "points_at"):
         options[column] = tuple((frame, place(text)) for frame, text in options.get(column, ()))
     study = attempt(Study, images, settings, place(row["mask"]), place(row["points"]), **options)
-    return Entry(name, method, study, place(row["landmarks"]), measuring)
+    return Entry(name, method, study, place(row["landmarks"]), measuring, row["join"])

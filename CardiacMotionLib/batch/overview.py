@@ -15,6 +15,7 @@ from ..model.errors import respell
 from ..report.style import VERDICT_MEANINGS, brief_reason, headlines
 from ..report.thumbnail import THUMBNAIL
 from .index import render_index
+from .joins import Join
 from .manifest import Entry
 
 TABLE, INDEX = "cohort.csv", "index.html"
@@ -45,20 +46,18 @@ def with_columns(text: str) -> str:
 def study_values(folder: Path) -> dict[str, Any]:
     """A measured result folder's cells of the table and the index."""
     with reading(folder):
-        run = read_description(folder)
         summary = json.loads((folder / "summary.json").read_bytes())
         values: dict[str, Any] = {"status": "done"} | {name: summary[name] for name in _FROM_SUMMARY}
-        for name in ("match", "lost_share"):
-            by_frame = zip(run["frames"], run["quality"][name], strict=True)
-            known = [
-                value for frame, value in by_frame if frame != run["reference_frame"] and value is not None
-            ]
-            values[name] = round(float(np.mean(known)), 3) if known else None
+        warnings = []
+        if "views" not in summary:  # each of joined views has its own row for these
+            run = read_description(folder)
+            values |= _tracking_quality(run)
+            warnings = run["warnings"]
         if not summary["shape"]:
             values |= dict.fromkeys(("layer", "reliable_segments", "failed_segments"))
         texts = {
             "doubts": summary["doubts"],
-            "warnings": [*run["warnings"], *summary["notes"]],
+            "warnings": [*warnings, *summary["notes"]],
             "not_measured": [
                 brief_reason(summary, line.reason) for line in headlines(summary) if line.reason
             ],
@@ -71,6 +70,15 @@ def study_values(folder: Path) -> dict[str, Any]:
         }
 
 
+def _tracking_quality(run: dict[str, Any]) -> dict[str, float | None]:
+    means = {}
+    for name in ("match", "lost_share"):
+        by_frame = zip(run["frames"], run["quality"][name], strict=True)
+        known = [value for frame, value in by_frame if frame != run["reference_frame"] and value is not None]
+        means[name] = round(float(np.mean(known)), 3) if known else None
+    return means
+
+
 def verdict_counts(studies: Iterable[dict[str, Any]]) -> str:
     """In words, of all studies."""
     counts = Counter(values.get("verdict") for values in studies)
@@ -78,7 +86,9 @@ def verdict_counts(studies: Iterable[dict[str, Any]]) -> str:
     return f"{', '.join(parts)} and {counts[None]} without a result, of {counts.total()}"
 
 
-def write_overview(output: Path, entries: Sequence[Entry], values: Mapping[str, dict[str, Any]]) -> None:
+def write_overview(
+    output: Path, entries: Sequence[Entry | Join], values: Mapping[str, dict[str, Any]]
+) -> None:
     """From the cells of each study that was run, by name. The table keeps the manifest's order."""
     blank = dict.fromkeys(_COLUMNS + _FOR_INDEX) | {"status": "not run"}
     rows = [

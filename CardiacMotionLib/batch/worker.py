@@ -16,8 +16,9 @@ from .. import __version__
 from ..io.points import read_points
 from ..io.results import is_whole, replace_folder
 from ..model.errors import InputError
-from ..report import measure_folder
-from .inputs import Inputs
+from ..report import join_folders, measure_folder
+from .inputs import Inputs, JoinInputs
+from .joins import Join
 from .manifest import Entry
 from .overview import study_values, with_columns
 
@@ -71,12 +72,13 @@ class Batch:
     release: str = field(default_factory=lambda: __version__)
     """Of the command that started the run."""
 
-    def process(self, entry: Entry) -> Outcome:
+    def process(self, entry: Entry | Join) -> Outcome:
         """Bring the study's folder up to date. Whatever goes wrong fails this study alone."""
         if self.release != __version__:
             return self._other_release()
         os.environ.update(ONE_THREAD)  # a cluster that we did not start may not have it
-        folder, inputs = self.output / entry.name, Inputs(entry, self.output)
+        folder = self.output / entry.name
+        inputs = JoinInputs(entry, self.output) if isinstance(entry, Join) else Inputs(entry, self.output)
         with _ONE_STUDY_A_PROCESS, threadpool_limits(1):
             try:
                 fingerprint, earlier = inputs.fingerprint(), _finished_record(folder)
@@ -95,7 +97,7 @@ class Batch:
             finally:
                 gc.collect()  # arrays that are held in cycles would pile up over many studies
 
-    def confirmed(self, entry: Entry, outcome: Outcome) -> Outcome:
+    def confirmed(self, entry: Entry | Join, outcome: Outcome) -> Outcome:
         """For the command: `outcome`, unless it is of another release, or its folder is not here."""
         if outcome.release != self.release:
             return self._other_release()
@@ -107,13 +109,17 @@ class Batch:
         cause = f"Its worker runs another release of CardiacMotion. Install {self.release} on every worker."
         return Outcome.failure(cause, cause)
 
-    def _write(self, entry: Entry, folder: Path, fingerprint: str) -> None:
-        landmarks = entry.landmarks and read_points(entry.landmarks)
+    def _write(self, entry: Entry | Join, folder: Path, fingerprint: str) -> None:
         # A result that batch did not write is the user's to overwrite.
         ours = (folder / _RECORD).exists() or not folder.exists()
         with replace_folder(folder, overwrite=self.overwrite or ours) as draft:
-            entry.study.run(draft)
-            measure_folder(draft, name=entry.name, in_cohort=True, landmarks=landmarks, **entry.measuring)
+            if isinstance(entry, Join):
+                views = [self.output / study for study in entry.studies]
+                join_folders(views, draft, name=entry.name, in_cohort=True, **entry.measuring)
+            else:
+                landmarks = entry.landmarks and read_points(entry.landmarks)
+                entry.study.run(draft)
+                measure_folder(draft, name=entry.name, in_cohort=True, landmarks=landmarks, **entry.measuring)
             record = {"format_version": 1, "fingerprint": fingerprint, "run": self.token}
             (draft / _RECORD).write_text(json.dumps(record), encoding="utf-8")
 

@@ -31,7 +31,8 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
     """Track and measure every study of a cohort.
 
     MANIFEST is a CSV table with the columns study, method (track or register), images (joined by |) and mask,
-    and optionally points, landmarks and any option of track, register or strain.
+    and optionally points, landmarks and any option of track, register or strain. Rows with the same name
+    in the column join are apical views of one heart, and are measured together as well.
 
     A rerun skips what is finished and unchanged. The exit status is 1 if a study failed.
     """
@@ -42,7 +43,8 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
 
     from tqdm import tqdm
 
-    from ..batch.cluster import default_jobs, existing_cluster, local_cluster, run_studies
+    from ..batch.cluster import default_jobs, existing_cluster, local_cluster, run_cohort
+    from ..batch.joins import joins_of
     from ..batch.manifest import read_manifest
     from ..batch.overview import INDEX, TABLE, verdict_counts, write_overview
     from ..batch.worker import Batch
@@ -51,6 +53,8 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
     entries, ignored = read_manifest(manifest)
     if ignored:
         warn(f"These columns mean nothing here, and are ignored: {', '.join(ignored)}.")
+    joins = joins_of(entries)
+    total = len(entries) + len(joins)
     check_files(output, [TABLE, INDEX])
     values: dict[str, dict[str, Any]] = {}
     failed = skipped = 0
@@ -60,16 +64,15 @@ def batch(manifest: Path, output: Path, jobs: int | None, scheduler: str | None,
         if not client.nthreads():
             warn("The cluster has no workers yet. The studies wait for them.")
         try:
-            for entry, reported in tqdm(run_studies(client, run, entries), total=len(entries), unit="study"):
-                outcome = run.confirmed(entry, reported)
+            for entry, outcome in tqdm(run_cohort(client, run, entries, joins), total=total, unit="study"):
                 values[entry.name] = outcome.values
                 skipped += outcome.skipped
                 if outcome.error:
                     failed += 1
                     tqdm.write(f"Study {entry.name} failed: {outcome.error}", file=sys.stderr)
         finally:
-            write_overview(output, entries, values)
-    click.echo(f"{len(entries) - failed - skipped} done, {skipped} unchanged, {failed} failed.")
+            write_overview(output, [*entries, *joins], values)
+    click.echo(f"{total - failed - skipped} done, {skipped} unchanged, {failed} failed.")
     click.echo(f"Verdicts: {verdict_counts(values.values())}.")
     click.echo(f"Table: {output / TABLE}\nIndex: {output / INDEX}")
     sys.exit(1 if failed else 0)

@@ -5,13 +5,21 @@ from typing import Any
 
 import click
 
-from ..model.errors import with_flags
+from ..model.errors import InputError, with_flags
 from .options import MIRRORED_HELP, PATH, view_option
 from .terminal import warn
 
+_OF_ONE_VIEW = ("landmarks", "end_diastole", "end_systole", "beat", "view", "mirrored")
+
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("folders", metavar="DIR...", type=PATH, nargs=-1, required=True)
+@click.option(
+    "--output",
+    type=PATH,
+    metavar="DIR",
+    help="Join one to three apical views of a heart, and write the result here.",
+)
 @click.option(
     "--landmarks",
     type=PATH,
@@ -48,28 +56,50 @@ from .terminal import warn
     type=int,
     multiple=True,
     metavar="SEGMENT",
-    help="Leave out an AHA segment. Repeat it for several.",
+    help="Leave out a segment, by its number. Repeat it for several.",
 )
 @click.option(
     "--name",
     metavar="TEXT",
     help="The study's name in the report. Use a code, not the patient's.  [default: the one given last]",
 )
-@click.option("--fresh", is_flag=True, help="Forget the landmarks, instants and rejections given earlier.")
-def strain(folder: Path, landmarks: Path | None, name: str | None, **options: Any) -> None:
+@click.option(
+    "--fresh", is_flag=True, help="Forget the view, landmarks, instants and rejections given earlier."
+)
+def strain(folders: tuple[Path, ...], output: Path | None, landmarks: Path | None, **options: Any) -> None:
     """Measure strain, twist and volumes, and write the report.
 
     DIR is the result folder of `track` or `register`. Earlier measurements in it are replaced, but their
-    landmarks, instants and rejections are kept unless others are given.
+    view, landmarks, instants and rejections are kept unless others are given.
+
+    With --output, the apical views in one to three folders are measured together, each with what it kept.
     """
     from ..io.points import read_points
-    from ..report import measure_folder
+    from ..report import join_folders, measure_folder
 
     options["landmarks"] = landmarks and read_points(landmarks)
     given = {key: value for key, value in options.items() if value is not None and value != ()}
-    summary = measure_folder(folder, name=name, **given)
+    if output is None and len(folders) > 1:
+        raise InputError("Several views are joined into a folder of their own. Name it with --output.")
+    if output is not None and (own := [key for key in _OF_ONE_VIEW if key in given]):
+        raise InputError(
+            f"--{own[0].replace('_', '-')} belongs to one view. Give it to strain with that folder alone and"
+            " without --output. The folder keeps it when it is joined."
+        )
+    summary = (
+        measure_folder(folders[0], **given) if output is None else join_folders(folders, output, **given)
+    )
     _show(summary)
-    click.echo(f"Report: {folder / 'report.html'}")
+    click.echo(f"Report: {(output or folders[0]) / 'report.html'}")
+
+
+def _show_views(summary: dict[str, Any]) -> None:
+    click.echo(f"{summary['measure'].title()} strain, layer {summary['layer']}, of joined views")
+    for name, view in summary["views"].items():
+        gls = "-" if view["gls_pct"] is None else f"{view['gls_pct']:z.1f} %"
+        click.echo(
+            f"  {name}: frames {view['end_diastolic_frame']} to {view['end_systolic_frame']}, GLS {gls}"
+        )
 
 
 def _show(summary: dict[str, Any]) -> None:
@@ -86,11 +116,14 @@ def _show(summary: dict[str, Any]) -> None:
     click.echo(f"Verdict: {summary['verdict']}. {VERDICT_MEANINGS[summary['verdict']]}")
     for doubt in summary["doubts"]:
         click.echo(f"  {with_flags(doubt)}")
-    if summary["shape"]:
+    if "views" in summary:
+        _show_views(summary)
+    elif summary["shape"]:
         click.echo(
             f"{summary['measure'].title()} strain, layer {summary['layer']}, from end-diastole (frame"
             f" {summary['end_diastolic_frame']}) to end-systole (frame {summary['end_systolic_frame']})"
         )
+    if summary["shape"]:
         for key, (label, value, unit, reason) in zip(HEADLINE_KEYS, headlines(summary), strict=True):
             if value is None:
                 click.echo(f"  {label:30}{'-':>6}  {with_flags(brief_reason(summary, reason))}")

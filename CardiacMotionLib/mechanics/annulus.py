@@ -22,7 +22,7 @@ def annulus_descent_mm(
     if not shown("longitudinal", segments):
         return None
     basal = [index for index, segment in enumerate(segments) if segment.level == 0]
-    rims = wall.membership[basal, MID].any(axis=1)
+    rims = wall.membership[basal, MID].sum(axis=1) > 0
     seen = np.array(["longitudinal" in segments[index].observed for index in basal])
     followed = seen & [segments[index].reliable for index in basal]
     in_sight, counted = rims[seen].any(axis=0), rims[followed].any(axis=0)

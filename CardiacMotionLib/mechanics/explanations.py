@@ -112,12 +112,6 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
             notes.append(
                 f"{name.upper()} rests on the {seen} of {len(drawn)} segments in which the views show it."
             )
-    if wall.view == "sax" and wall.named and wall.cavity_length_mm is None:
-        side = "base" if measured.mirrored else "apex"
-        notes.append(
-            f"The ring is taken as the mid level, seen from the {side}. For another level or side, give the"
-            " landmarks apex and base too."
-        )
     if wall.open_apex and wall.shape != "short-axis section":
         notes.append("The mask is open at the apex: all values are of the part that was drawn.")
     if phases.beat is not None:

@@ -11,7 +11,7 @@ from ..anatomy.landmarks import Landmarks
 from ..anatomy.orientation import check_view_fits, seen_in
 from ..anatomy.outline import Outline
 from ..anatomy.recognition import NoVentricle
-from ..anatomy.segments import sectors_of
+from ..anatomy.segments import sectors_of, segments_in
 from ..anatomy.wall import ENDO, EPI, LAYERS, MID, Wall, lay_out
 from ..model.errors import InputError
 from ..model.motion import Motion
@@ -28,6 +28,7 @@ from .muscle import disc_mass_g, drawn_mass_g, wall_thickness
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
 from .rotation import level_rotations, shows_rotation
+from .sides import doubts_of_sides, image_axes, notes_on_sides
 from .strain import MEASURES, strain_curves
 from .uncertainty import uncertainty_of
 from .verdict import doubts_of_points, doubts_of_wall
@@ -97,8 +98,7 @@ def measure(
     if outline.shape == "short-axis section" and marks.rv_anterior is not None and marks.towards_apex is None:
         view = view or "sax"
     if view is not None:
-        normal = motion.mask.grid.image_normal if motion.image_normal is None else motion.image_normal
-        outline = seen_in(outline, view, mirrored, normal)
+        outline = seen_in(outline, view, mirrored, image_axes(motion))
     if marks.rv_anterior is None:
         outline = outline.marked(replace(marks, rv_anterior=rv_anterior(motion.mask, outline)))
     return _measure_wall(motion, outline, options, mirrored)
@@ -168,8 +168,11 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     measured = replace(
         measured,
         missing=missing,
-        notes=notes,
-        doubts=tuple(doubts_of_wall(motion, phases, held_cavity, sectors, thickening_pct, stated)),
+        notes=(*notes, *notes_on_sides(motion, wall, mirrored)),
+        doubts=(
+            *doubts_of_wall(motion, phases, held_cavity, sectors, thickening_pct, stated),
+            *doubts_of_sides(motion, wall),
+        ),
         beats=tuple(
             find_phases(motion, held_cavity, None, None, beat) for beat in range(phases.beat_count or 0)
         ),
@@ -184,10 +187,8 @@ def _check_rejected(rejected: tuple[int, ...], wall: Wall) -> None:
     if rejected and not wall.named:
         remedy = "`view`" if wall.shape == "long-axis section" else "the landmark rv_anterior"
         raise InputError(f"Segments can be rejected only once they are named. Give {remedy}.")
-    if wall.view not in APICAL_WALLS:
-        return
-    own = [n for n, sector in enumerate(wall.sectors, 1) if sector.name.split()[1] in APICAL_WALLS[wall.view]]
-    if others := sorted(set(rejected) - set(own)):
+    own = segments_in(wall.view)
+    if own and (others := sorted(set(rejected) - set(own))):
         raise InputError(
             f"The {wall.view} view has the segments {', '.join(map(str, own))}, but {others[0]} is rejected."
             " Reject some of those, or forget earlier rejections with `fresh`."

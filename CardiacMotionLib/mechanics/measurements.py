@@ -58,7 +58,7 @@ class Measurements:
     options: Options
     phases: Phases
     shape: str | None = None
-    """'ventricle', 'long-axis section' or 'short-axis section'; None where there are only points."""
+    """'ventricle', 'long-axis section', 'short-axis section' or 'apical views'; None for points alone."""
     curves: Curves = field(default_factory=dict)
     sectors: tuple[Segment, ...] = ()
     """The 17 or 18 parts of the wall that were judged. They are the AHA's segments only if `named`."""
@@ -88,6 +88,8 @@ class Measurements:
     uncertainty: Uncertainty = field(default_factory=dict)
     beats: tuple[Phases, ...] = ()
     """Of a longer loop, each whole beat."""
+    views: "dict[str, Measurements]" = field(default_factory=dict)
+    """Of joined views, each one's own."""
 
     @property
     def verdict(self) -> Verdict:

@@ -49,6 +49,10 @@ class Segment:
         return not self.doubt
 
     @property
+    def drawn(self) -> bool:
+        return self.doubt != NOT_DRAWN
+
+    @property
     def failed(self) -> bool:
         """Whether it was seen, and its tracking cannot be trusted."""
         return self.doubt not in ("", NOT_DRAWN, NOT_SEEN, REJECTED)

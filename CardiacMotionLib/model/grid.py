@@ -55,11 +55,6 @@ class Grid:
         normal = np.linalg.inv(self.direction)[2]
         return normal / np.linalg.norm(normal)
 
-    @property
-    def image_normal(self) -> np.ndarray:
-        """Away from the viewer of a slice whose x runs to the right, and whose y runs down."""
-        return self.normal * np.sign(np.linalg.det(self.direction))
-
     @cached_property
     def square_axes(self) -> np.ndarray:
         """`direction` without its shear."""

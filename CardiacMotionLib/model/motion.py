@@ -53,8 +53,8 @@ class Motion:
     """Of a single plane: 'a4c', 'a2c', 'a3c' or 'sax'."""
     mirrored: bool = False
     """Whether the images show the mirror image of that view."""
-    image_normal: np.ndarray | None = None
-    """The images' `Grid.image_normal`, which tells their left from their right. By default the mask's."""
+    image_axes: np.ndarray | None = None
+    """[2, 3]: the ways to the images' right and to their bottom. By default the mask's x and y."""
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)

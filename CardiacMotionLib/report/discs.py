@@ -100,9 +100,10 @@ def strain_disc(measured: Measurements, component: str) -> Disc:
     values = [measured.strain(component, region)[end_systole] for region in wedges]
     texts = [number(value, 0) for value in values]
     limit = LIMITS_PCT[component]
+    frame = "" if measured.views else f" (frame {measured.phases.end_systole})"
     return Disc(
         f"{component.capitalize()} strain",
-        f"{strain_definition(measured, component)}, end-systole (frame {measured.phases.end_systole})",
+        f"{strain_definition(measured, component)}, end-systole{frame}",
         measured.named,
         list(map(Cell, wedges, wedges.values(), texts, colours(component, values))),
         colours(component, (2 * _RAMP - 1) * limit),

@@ -11,11 +11,11 @@ from ..mechanics.measure import measure
 from ..mechanics.measurements import Measurements, Options
 from ..model.cine import Cine
 from ..model.errors import InputError
-from .heading import read_heading, write_heading
+from .heading import Heading, read_heading, write_heading
 from .meshes import write_meshes
 from .page import render_page
-from .planes import choose_planes
-from .tables import TABLES
+from .planes import Plane, choose_planes
+from .tables import tables_of
 from .thumbnail import write_thumbnail
 
 _KEPT = ("landmarks", "end_diastole", "end_systole", "beat", "rejected", "view", "mirrored")
@@ -31,11 +31,11 @@ def measure_folder(
 ) -> dict[str, Any]:
     """Measure a result folder with the options of `measure`, write its files, and return the summary.
 
-    `name` and `in_cohort` are those of `write_measurements`. Unless `fresh`, the landmarks, instants and
-    rejections that are not given stay as they last were.
+    `name` and `in_cohort` are those of `write_measurements`. Unless `fresh`, the view, landmarks, instants
+    and rejections that are not given stay as they last were.
     """
-    motion, earlier = read_result(folder), {} if fresh else read_options(folder) or {}
-    measured = measure(motion, **{key: earlier[key] for key in _KEPT if key in earlier} | options)
+    motion, earlier = read_result(folder), {} if fresh else kept_options(folder)
+    measured = measure(motion, **earlier | options)
     return write_measurements(folder, measured, name=name, in_cohort=in_cohort)
 
 
@@ -52,20 +52,33 @@ def write_measurements(
     `previews` are by default the folder's own. `name` is the study's, for the report's title, and
     `in_cohort` links the report to the index beside the folder. Each stays as it was unless it is given.
     """
+    if measured.views:
+        raise InputError("These are joined views. Write them with write_joined, to a folder of their own.")
     heading = read_heading(Path(folder)).changed(name, in_cohort)
     planes = choose_planes(measured, read_previews(folder) if previews is None else previews)
-    summary = measured.summary()
-    page = render_page(measured, summary, planes, heading)
     with replace_files(folder, "measurements") as draft:
-        for file, table in TABLES.items():
-            write_table(draft / file, *table(measured))
-        write_meshes(draft, measured)
-        write_heading(draft, heading)
-        write_thumbnail(draft, measured, planes)
-        plain = json.dumps(summary, indent=2, allow_nan=False)
-        (draft / "summary.json").write_text(plain + "\n", encoding="utf-8")
-        (draft / "report.html").write_text(page, encoding="utf-8")
+        return write_files(draft, measured, planes, heading)
+
+
+def write_files(
+    draft: Path, measured: Measurements, planes: Sequence[Plane], heading: Heading
+) -> dict[str, Any]:
+    """Into an empty folder. Returns the summary."""
+    summary = measured.summary()
+    for file, table in tables_of(measured).items():
+        write_table(draft / file, *table)
+    write_meshes(draft, measured)
+    write_heading(draft, heading)
+    write_thumbnail(draft, measured, planes)
+    plain = json.dumps(summary, indent=2, allow_nan=False)
+    (draft / "summary.json").write_text(plain + "\n", encoding="utf-8")
+    (draft / "report.html").write_text(render_page(measured, summary, planes, heading), encoding="utf-8")
     return summary
+
+
+def kept_options(folder: str | Path) -> dict[str, Any]:
+    """Those of `read_options` that hold until others are given."""
+    return {key: value for key, value in (read_options(folder) or {}).items() if key in _KEPT}
 
 
 def read_options(folder: str | Path) -> dict[str, Any] | None:

@@ -25,7 +25,7 @@ def render_page(
 ) -> str:
     """`summary` is that of `measured`."""
     wall = wall_part(measured, summary)
-    remarks = dict.fromkeys([*style.remarks(summary), *measured.motion.warnings])
+    remarks = dict.fromkeys([*style.remarks(summary), *_warnings(measured)])
     template = _environment().get_template("report.html")
     return template.render(
         version=__version__,
@@ -41,6 +41,12 @@ def render_page(
         **points_part(measured),
         **provenance_part(measured),
     )
+
+
+def _warnings(measured: Measurements) -> Sequence[str]:
+    if not measured.views:
+        return measured.motion.warnings
+    return [f"{name}: {text}" for name, each in measured.views.items() for text in each.motion.warnings]
 
 
 @cache

@@ -28,6 +28,8 @@ class Plane:
     name: str
     detail: str = ""
     """The level, or the two walls, that it crosses at end-diastole."""
+    view: str = ""
+    """The apical view that it shows."""
 
 
 class Cut(NamedTuple):
@@ -63,7 +65,7 @@ def choose_planes(measured: Measurements, previews: Sequence[Cine]) -> list[Plan
     if measured.view in APICAL_WALLS:
         walls = APICAL_WALLS[measured.view][:: -1 if measured.mirrored else 1]
         own = previews[int(np.argmax(lengths))]
-        return [Plane(own, VIEWS[measured.view].capitalize(), "–".join(walls))]
+        return [Plane(own, VIEWS[measured.view].capitalize(), "–".join(walls), measured.view)]
     if measured.shape != "ventricle":
         name = LONG_AXIS if measured.shape == "long-axis section" else SHORT_AXIS
         return _numbered([Plane(images, name if max(lengths) else "Plane") for images in kept])

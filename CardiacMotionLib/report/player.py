@@ -9,6 +9,7 @@ import numpy as np
 
 from ..io.results.tissue import tissue_samples
 from ..io.results.trajectories import Trajectories
+from ..mechanics.joined import JoinedViews
 from ..mechanics.measurements import Measurements
 from ..mechanics.mesh import WallMesh
 from ..model.grid import Grid
@@ -43,13 +44,15 @@ def player_data(measured: Measurements, planes: Sequence[Plane], components: lis
     What the user drew has `borders` of x₀, y₀, x₁, y₁, and `marks` of x, y and whether off the plane.
     """
     motion, phases = measured.motion, measured.phases
-    beat = np.arange(len(motion.frames)) if phases.beat is None else np.sort(phases.cycle)
+    beat = (
+        np.arange(len(motion.frames)) if phases.beat is None and not measured.views else np.sort(phases.cycle)
+    )
     instants = {"end-diastole": phases.end_diastole if measured.shape else None}
     instants["end-systole"] = phases.end_systole
     marks = {frame: name for name, frame in instants.items() if frame is not None}
-    drawn = corrected_frames(motion)
+    drawn = [frame for frame in corrected_frames(motion) if not measured.views or motion.row(frame) in beat]
     rows = sorted({*_thinned(beat.tolist()), *map(motion.row, [*marks, *_thinned(drawn)])})
-    dots, places = _followed_dots(measured), frame_places_px(measured)
+    places = frame_places_px(measured)
     return {
         "subpixels": _SUBPIXELS,
         "frames": [
@@ -66,8 +69,24 @@ def player_data(measured: Measurements, planes: Sequence[Plane], components: lis
         "scales": [
             {"name": name, "limit": LIMITS_PCT[name], "palette": _palette(name)} for name in components
         ],
-        "planes": [_plane_data(measured, plane, rows, components, dots) for plane in planes],
+        "planes": _planes_data(measured, planes, rows, components),
     }
+
+
+def _planes_data(
+    measured: Measurements, planes: Sequence[Plane], rows: list[int], components: list[str]
+) -> list[dict[str, Any]]:
+    """Of joined views, each plane plays its own frames in the phases of `rows`."""
+    if not isinstance(measured, JoinedViews):
+        dots = _followed_dots(measured)
+        return [_plane_data(measured, plane, rows, components, dots) for plane in planes]
+    found = []
+    for plane in planes:
+        own, phasing = measured.views[plane.view], measured.phasings[plane.view]
+        found.append(
+            _plane_data(own, plane, list(map(phasing.nearest_row, rows)), components, _followed_dots(own))
+        )
+    return found
 
 
 def _thinned(values: list[int]) -> list[int]:

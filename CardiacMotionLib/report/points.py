@@ -16,7 +16,7 @@ Rows = list[dict[str, Any]]
 
 def points_part(measured: Measurements) -> dict[str, Any]:
     """The template's values. Numbers are of the frames in which a point was not lost."""
-    if measured.shape and measured.motion.points is None:
+    if measured.views or (measured.shape and measured.motion.points is None):
         return {"points": [], "pairs": [], "point_plots": [], "point_readouts": {}}
     points, point_plots = _points(measured)
     pairs, pair_plots = _pairs(measured) if len(points) > 1 else ([], [])

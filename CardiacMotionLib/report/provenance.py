@@ -13,6 +13,7 @@ _METHODS = {
     "multiview": ("Multi-view registration", MultiviewSettings),
 }
 _COVERAGE = {"partial": "part of a cycle", "whole": "one whole cycle", "several": "several beats"}
+_OF_EACH_VIEW = ("Frames", "Drawn on frames", "End-diastole", "End-systole", "Rejected segments")
 _GREY_LEVELS = {"envelope": "the echo's envelope", "log": "the logarithm of the echo's envelope"}
 
 
@@ -29,6 +30,17 @@ def provenance_part(measured: Measurements) -> dict[str, Any]:
         for each in (kind.describe() if kind else [])
         if each.name in motion.settings
     ]
+    if measured.views:  # the rest is in each view's own report
+        choices = {
+            f"{name}, {what.lower()}": text
+            for name, each in measured.views.items()
+            for what, text in _choices(each).items()
+            if what in _OF_EACH_VIEW
+        }
+        findings = [
+            f"{name}: {text}" for name, each in measured.views.items() for text in _findings(each.motion)
+        ]
+        return {"method": method, "choices": choices, "settings": [], "findings": findings}
     return {
         "method": method,
         "choices": _choices(measured),

@@ -174,6 +174,9 @@ def caption(measured: Measurements) -> str:
     start = f"{MEASURE_NAMES[options.measure]} strain"
     if measured.shape is None:
         return f"{start} between tracked points, from frame {phases.end_diastole}"
+    if measured.views:
+        views = ", ".join(measured.views)
+        return f"{start} of the {LAYER_NAMES[options.layer]} from end-diastole to end-systole, in {views}"
     return (
         f"{start} of the {LAYER_NAMES[options.layer]} at end-systole (frame {phases.end_systole}),"
         f" from end-diastole (frame {phases.end_diastole})"

@@ -104,6 +104,15 @@ TABLES: dict[str, Callable[[Measurements], Table]] = {
 }
 
 
+def tables_of(measured: Measurements) -> dict[str, Table]:
+    """By file. Joined views have no pairs of points."""
+    return {
+        file: table(measured)
+        for file, table in TABLES.items()
+        if not (measured.views and table is pair_table)
+    }
+
+
 def _by_frame(
     measured: Measurements, names: tuple[Any, ...], curves: list[np.ndarray]
 ) -> list[tuple[Any, ...]]:

@@ -29,9 +29,11 @@ def write_thumbnail(folder: Path, measured: Measurements, planes: Sequence[Plane
     middle = planes[1 if len(planes) > 2 else 0]  # of three short axes, the second is mid-level
     across = min(planes, key=lambda plane: abs(plane.images.grid.normal @ middle.images.grid.normal))
     chosen = [middle] if across is middle else [middle, across]
+    if measured.views:
+        chosen = list(planes[:2])
     picture = Image.new("RGB", (_SIDE_PX * len(chosen), _SIDE_PX))
     for place, plane in enumerate(chosen):
-        tile = _tile(measured, plane)
+        tile = _tile(measured.views.get(plane.view, measured), plane)
         picture.paste(tile, (place * _SIDE_PX + (_SIDE_PX - tile.width) // 2, (_SIDE_PX - tile.height) // 2))
     picture.save(folder / THUMBNAIL, quality=65, optimize=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anatomy.segments import LEVELS
 from ..mechanics.measurements import Measurements
-from ..mechanics.quality import NOT_DRAWN, Segment
+from ..mechanics.quality import Segment
 from ..mechanics.strain import Peaks, Region
 from .discs import match_disc, strain_disc, thickness_disc
 from .plots import HUES, Curve, Plot, plot
@@ -44,7 +44,7 @@ def listed_segments(measured: Measurements) -> list[Segment]:
     """The parts of the wall that a table lists: of a single plane, only those in it."""
     if not measured.named:
         return [each for each in measured.sectors if each.observed]
-    return [each for each in measured.sectors if measured.view is None or each.doubt != NOT_DRAWN]
+    return [each for each in measured.sectors if measured.view is None or each.drawn]
 
 
 def _region_names(measured: Measurements) -> dict[Region, str]:

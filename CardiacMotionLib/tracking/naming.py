@@ -10,7 +10,7 @@ from .inputs import Inputs
 
 
 def view_fields(inputs: Inputs, view: str | None, mirrored: bool) -> dict[str, Any]:
-    """The motion's `view`, `mirrored` and `image_normal`. Raises InputError for a view that does not fit."""
+    """The motion's `view`, `mirrored` and `image_axes`. Raises InputError for a view that does not fit."""
     check_view_name(view, mirrored)
     grids = [each.grid for each in inputs.views]
     if view is not None:
@@ -20,4 +20,4 @@ def view_fields(inputs: Inputs, view: str | None, mirrored: bool) -> dict[str, A
         # Other planes may cross the one that was drawn on.
         across = np.linalg.eigh(np.cov(inputs.mask.probes.T, bias=True))[1][:, 0]
         shown = max(grids, key=lambda grid: abs(grid.normal @ across))
-    return {"view": view, "mirrored": mirrored, "image_normal": shown.image_normal}
+    return {"view": view, "mirrored": mirrored, "image_axes": shown.direction.T[:2]}

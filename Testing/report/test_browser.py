@@ -90,7 +90,7 @@ def test_pointing_at_a_segment_lifts_it_everywhere(visit, folder, scarred, scree
     expect(plot.locator("text.copy")).to_have_text(f"9 mid inferoseptal: {peak}")
     own = plot.locator('[data-item="region-9"] path').first.get_attribute("d")
     expect(plot.locator("g.copy path").first).to_have_attribute("d", own)
-    expect(page.locator("tr.lifted th")).to_have_text(["9 mid inferoseptal"] * 2)
+    expect(page.locator("tr.lifted th")).to_have_text(["9 mid inferoseptal"] * 3)
     assert any(path.get_attribute("d") for path in page.locator("#planes .lifted").all())
     page.locator("h1").hover()
     expect(page.locator(".copy")).to_have_count(0)
@@ -150,7 +150,7 @@ def saved(page, button):
 
 def test_every_figure_is_saved_with_its_title_and_its_study(page, study_name):
     figures = page.locator("figure").all()
-    assert len(figures) == 4 + 4 + 1 + 3 + 1 + 3
+    assert len(figures) == 4 + 4 + 1 + 4 + 2 + 3
     for each in figures:
         svg = saved(page, each.get_by_role("button"))
         assert svg.find(f"{SVG}title").text == each.locator("> svg").get_attribute("aria-label")

@@ -22,7 +22,7 @@ def cohort(output, folder, count):
     values = {f"s{n}": template | {"gls_pct": GLS_PCT[n]} for n in range(count)}
     for n in range(9, count, 10):
         values[f"s{n}"] |= {"verdict": "doubtful", "doubts": "The <wall> was lost. " * 10}
-    measured = [key for key in template if key.endswith(("_pct", "_ml", "_deg", "_cm", "_ms"))]
+    measured = [key for key in template if key.endswith(("_pct", "_ml", "_deg", "_cm", "_ms", "_g", "_mm"))]
     values["s1"] |= dict.fromkeys([*measured, "layer"]) | {"not_measured": "Only points were tracked."}
     values["s2"] = {"status": "failed", "error": "The file in the column mask does not exist."}
     values["s3"] |= {"layer": "endo"}

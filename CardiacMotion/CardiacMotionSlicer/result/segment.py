@@ -6,6 +6,7 @@ from slicer.util import arrayFromModelPointData, arrayFromModelPoints, arrayFrom
 from ..nodes.geometry import FLIP
 from ..nodes.points import POINT_LIST
 from ..nodes.scene import Node, removeNode
+from .parts import Result
 from .result import MotionResult
 from .tables import segmentTitle, setChart
 
@@ -13,7 +14,7 @@ _ROLE = "strain.chosen"
 _SEGMENT_COLOUR, _GLOBAL_COLOUR = (0.8, 0.1, 0.1), (0.5, 0.5, 0.5)
 
 
-def endSystolicStrain(result: MotionResult, number: int) -> float | None:
+def endSystolicStrain(result: Result, number: int) -> float | None:
     """Percent, of the component on show; None if it was not measured."""
     table, title, facts = result.tables.get("curves"), segmentTitle(number, result.segmentModel), result.facts
     if not table or table.GetColumnIndex(title) < 0:
@@ -22,7 +23,7 @@ def endSystolicStrain(result: MotionResult, number: int) -> float | None:
     return float(arrayFromTableColumn(table, title)[row])
 
 
-def chartSegment(result: MotionResult, number: int) -> Node | None:
+def chartSegment(result: Result, number: int) -> Node | None:
     """Its curve beside the global one."""
     table, component = result.tables.get("curves"), result.facts["component"].capitalize()
     if not table:

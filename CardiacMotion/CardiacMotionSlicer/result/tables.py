@@ -13,7 +13,7 @@ from CardiacMotionLib.anatomy.segments import SECTORS, Sectors
 from CardiacMotionLib.io.tables import safe_cell
 
 from ..nodes.scene import Node
-from .result import MotionResult
+from .parts import Result
 
 if TYPE_CHECKING:
     from CardiacMotionLib.mechanics.measurements import Measurements
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _MOST_PAIRS_PLOTTED = 12
 
 
-def setTable(result: MotionResult, role: str, columns: Mapping[str, Sequence[Any] | np.ndarray]) -> Node:
+def setTable(result: Result, role: str, columns: Mapping[str, Sequence[Any] | np.ndarray]) -> Node:
     """An array stays numeric. A list with gaps becomes text, so that what was not measured is empty."""
     table = vtkTable()
     for name, values in columns.items():
@@ -43,7 +43,7 @@ def setTable(result: MotionResult, role: str, columns: Mapping[str, Sequence[Any
     return node
 
 
-def setCharts(result: MotionResult, measured: "Measurements", component: str) -> None:
+def setCharts(result: Result, measured: "Measurements", component: str) -> None:
     """A chart for each kind of curve that was measured, all from the one table "curves"."""
     motion = measured.motion
     charts = {
@@ -67,7 +67,7 @@ def setCharts(result: MotionResult, measured: "Measurements", component: str) ->
 
 
 def setChart(
-    result: MotionResult,
+    result: Result,
     roles: tuple[str, str],
     title: str,
     unit: str,
@@ -118,7 +118,10 @@ def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, di
             {"Twist": measured.twist_deg}
             | {f"{level.capitalize()} rotation": each for level, each in measured.rotation_deg.items()},
         ),
-        "pair strain": ("Strain (%)", _pairCurves(measured) if measured.motion.points else {}),
+        "pair strain": (
+            "Strain (%)",
+            _pairCurves(measured) if measured.motion.points and not measured.views else {},
+        ),
     }
 
 

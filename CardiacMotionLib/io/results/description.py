@@ -35,7 +35,7 @@ def write_description(folder: Path, motion: Motion, previews: int, annotations: 
         "tagged": motion.tagged,
         "view": motion.view,
         "mirrored": motion.mirrored,
-        "image_normal_lps": motion.image_normal,
+        "image_axes_lps": motion.image_axes,
         "drawn_frames": motion.drawn_frames,
         "tracked_frames": [frame for frame in motion.frames if frame not in motion.drawn_frames],
         "annotations": annotations,

@@ -77,7 +77,7 @@ def read_result(folder: str | Path) -> Motion:
             annotations=read_annotations(folder, run["annotations"]),
             view=run.get("view"),
             mirrored=run.get("mirrored", False),
-            image_normal=np.array(run["image_normal_lps"], float) if run.get("image_normal_lps") else None,
+            image_axes=np.array(run["image_axes_lps"], float) if run.get("image_axes_lps") else None,
             method=run["method"],
             settings=run["settings"],
             findings=run["findings"],
