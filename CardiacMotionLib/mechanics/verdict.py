@@ -65,15 +65,22 @@ def doubts_of_wall(
     stated: tuple[bool, bool],
 ) -> list[Doubt]:
     """`cavity` is its size by row. `stated` says whether the user gave end-diastole, and end-systole."""
+    outlined = outlined_at_both_instants(motion, phases)
     doubts = [
-        *_of_contraction(phases, cavity, thickening_pct),
+        *_of_contraction(phases, cavity, thickening_pct, outlined),
         *_of_sequence(motion, phases),
         *_of_instants(motion, phases, cavity, stated),
-        *_of_segments(motion, sectors),
+        *_of_segments(motion, sectors, outlined),
         *_of_drawing(motion),
     ]
     # One failure explains the rest.
     return [doubt for doubt in doubts if doubt.fatal][:1] or doubts
+
+
+def outlined_at_both_instants(motion: Motion, phases: Phases) -> bool:
+    """Whether the user drew the whole cavity at end-diastole and end-systole, which settles its volumes."""
+    drawn = {motion.reference_frame, *motion.findings.get("whole_drawings", ())}
+    return {phases.end_diastole, phases.end_systole} <= drawn
 
 
 def _of_drawing(motion: Motion) -> list[Doubt]:
@@ -83,7 +90,7 @@ def _of_drawing(motion: Motion) -> list[Doubt]:
     return [Doubt(text)]
 
 
-def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float) -> list[Doubt]:
+def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float, outlined: bool) -> list[Doubt]:
     start, stop = phases.systole[[0, -1]]
     if np.nanmin(cavity) > (1 - _LEAST_SWING) * np.nanmax(cavity):
         return [Doubt.failure("The wall does not move in these frames. Check that the loop is not frozen.")]
@@ -95,6 +102,9 @@ def _of_contraction(phases: Phases, cavity: np.ndarray, thickening_pct: float) -
             )
         ]
     if cavity[stop] < (1 - _CLEAR_EMPTYING) * cavity[start] and thickening_pct < 0:
+        if outlined:
+            text = "As outlined, the wall thins while the cavity empties. Check the drawn epicardium."
+            return [Doubt(text, ("radial",))]
         return [
             Doubt(
                 "The wall thins while the cavity empties, so the tracking has left the tissue. Check the"
@@ -171,7 +181,7 @@ def _turns(motion: Motion, cavity: np.ndarray, row: int) -> bool:
     return not all(abs(rate) > _STEEP * (rates * np.sign(rate)).max() for rate in rates[[0, -1]])
 
 
-def _of_segments(motion: Motion, sectors: tuple[Segment, ...]) -> list[Doubt]:
+def _of_segments(motion: Motion, sectors: tuple[Segment, ...], outlined: bool) -> list[Doubt]:
     drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
     # MRI has gaps between its slices by design. In echo, wall that is not seen lies in a shadow or outside.
     missed = [
@@ -181,11 +191,9 @@ def _of_segments(motion: Motion, sectors: tuple[Segment, ...]) -> list[Doubt]:
     ]
     if not missed:
         return []
-    text = (
-        f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there, or draw the"
-        " wall at end-systole and give it with `mask_at`."
-    )
+    remedy = "" if outlined else ", or draw the wall at end-systole and give it with `mask_at`"
+    text = f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there{remedy}."
     if len(missed) > _MOST_FAILED * len(drawn):
         return [Doubt.failure(text)]
     only_cap = all(sector.name == "apex" for sector in missed)  # which lies beyond the cavity
-    return [Doubt(text, () if only_cap else ("volume",))]
+    return [Doubt(text, () if only_cap or outlined else ("volume",))]

@@ -7,6 +7,7 @@ import numpy as np
 
 from .measurements import Measurements
 from .strain import shown
+from .verdict import outlined_at_both_instants
 
 _NEARLY_FULL = 0.9  # of the end-diastolic volume: the base has not yet descended
 
@@ -59,8 +60,7 @@ def _with_dependants(measured: Measurements, reasons: dict[str, str]) -> dict[st
 
 def _follows_base(measured: Measurements, volume_ml: np.ndarray) -> bool:
     motion, phases = measured.motion, measured.phases
-    drawn = {motion.reference_frame, *motion.findings.get("whole_drawings", ())}
-    if shown("longitudinal", measured.sectors) or {phases.end_diastole, phases.end_systole} <= drawn:
+    if shown("longitudinal", measured.sectors) or outlined_at_both_instants(motion, phases):
         return True
     # The slices that the base leaves show its descent, but those that it enters were not drawn.
     by_borders = "borders" in motion.findings.get("solve", {}).get("terms", ())
