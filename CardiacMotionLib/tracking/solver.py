@@ -18,6 +18,7 @@ _SMOOTH_STEPS = 2.0  # the width in time of smooth motion, in frame intervals
 # What C always allows besides what was learned, as shares of its peak: smooth motion, and any motion.
 _SMOOTH_FLOOR, _WHITE_FLOOR = 3e-4, 3e-5
 _FIRST_FLOOR = 100  # times more, until something is learned
+_FADING = 0.25  # of `settled_mm`: far more than rounding changes a round's move by
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,15 +106,18 @@ def solve(
     progress: Progress = silent,
 ) -> Solution:
     """The weights that minimise E, from those of `start`. `probes` are the modes at some of the tissue."""
-    weights = start.astype(np.float32)
+    weights, share = start.astype(np.float32), 1.0
     for number in range(1, effort.most_rounds + 1):
         progress(1 - 0.6 ** (number - 1), "Solving for all frames together")
         quadratics = [term.near(weights) for term in terms]
         system = _System(quadratics, dynamics)
-        change = system.step(weights, effort.cg_steps)
+        change = share * system.step(weights, effort.cg_steps)
         weights = weights + change
         moved_mm = np.linalg.norm(np.tensordot(probes, change, (1, 1)), axis=-1).mean()
-        if number >= effort.least_rounds and moved_mm < effort.settled_mm:
+        if number >= effort.least_rounds:
+            # The next round fades in, or a hair's difference here would add or drop a whole one.
+            share = float(np.clip((moved_mm / effort.settled_mm - 1) / _FADING, 0, 1))
+        if not share:
             break
         dynamics.learn(system, weights)
     return Solution(weights, number, [part for each in quadratics for part in each.found])
