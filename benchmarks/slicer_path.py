@@ -3,8 +3,9 @@
     python benchmarks/slicer_path.py [--small] [--repeats N]
 
 The command line is `track` and then `strain`, as whole processes. The Slicer path is from a click on Apply
-until the result is measured and shown, with the real panel and background job on the tests' harness. Needs
-the extra `test`.
+until the result is measured and shown, with the real panel and background job on the tests' harness. A
+correction is from the drop of a point, dragged 3 mm at end-systole, until the new wall, numbers and
+bull's-eye are shown. Needs the extra `test`.
 """
 
 import argparse
@@ -13,17 +14,24 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "CardiacMotion")]
 
+import numpy as np  # noqa: E402
 import psutil  # noqa: E402
 import pytest  # noqa: E402
 from CardiacMotionSlicer.logic import PhantomNodes  # noqa: E402
+from slicer.util import arrayFromMarkupsControlPoints, arrayFromVTKMatrix  # noqa: E402
 
 from CardiacMotionLib.phantom import PAPER_ECHO  # noqa: E402
 from Testing.harness.desktop import Desktop  # noqa: E402
+from Testing.harness.views import SliceView  # noqa: E402
+
+DRAG_MM = 3.0
 
 
 def command_line(phantom: PhantomNodes, folder: Path, repeats: int) -> tuple[float, float]:
@@ -58,6 +66,36 @@ def panel(desktop: Desktop) -> tuple[float, float]:
     return seconds, (psutil.Process().memory_info().rss - before) / 1e6
 
 
+def until_updated(desktop: Desktop, act: Callable[[], None]) -> tuple[float, float]:
+    """The seconds from `act` until the panel shows its outcome, and the longest that Slicer was held up."""
+    before, ticks = desktop.widget.logic.results()[-1].summary, [time.perf_counter()]
+    act()
+    while desktop.is_updating:
+        ticks.append(time.perf_counter())
+        time.sleep(0.002)
+        desktop.settle()
+    desktop.settle()
+    ticks.append(time.perf_counter())
+    assert not desktop.errors, desktop.errors
+    assert desktop.widget.logic.results()[-1].summary != before
+    return ticks[-1] - ticks[0], float(np.diff(ticks).max())
+
+
+def corrections(desktop: Desktop, view: SliceView, repeats: int) -> dict[str, list[tuple[float, float]]]:
+    """`until_updated` of dragging one point after the other, and then of undoing each."""
+    desktop.click("correct")
+    desktop.waits_for_updates = False
+    drags = []
+    for number in range(repeats):
+        start = arrayFromMarkupsControlPoints(desktop.widget.panel.correcting.handles.node)[number]
+        view.node.JumpSliceByCentering(*start)
+        desktop.settle()
+        end = start + DRAG_MM * arrayFromVTKMatrix(view.node.GetSliceToRAS())[:3, 0]
+        drags.append(until_updated(desktop, partial(view.drag, start, end)))
+    undos = [until_updated(desktop, partial(desktop.click, "undoCorrection")) for _ in drags]
+    return {"A dragged point": drags, "Undo": undos}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="the panel's own, smaller phantom")
@@ -66,10 +104,13 @@ def main() -> None:
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
         desktop = Desktop(patch, Path(scratch))
         desktop.open_panel()
+        view = SliceView("Red", "Axial")
         shape = {} if options.small else PAPER_ECHO
         phantom = desktop.widget.logic.loadPhantom("speckle", **shape | {"frames": 20, "beats": 1.0})
         track, strain = command_line(phantom, Path(scratch), options.repeats)
-        seconds, megabytes = zip(*(panel(desktop) for _ in range(options.repeats)), strict=True)
+        first = panel(desktop)
+        updates = corrections(desktop, view, options.repeats)
+        seconds, megabytes = zip(first, *(panel(desktop) for _ in range(options.repeats - 1)), strict=True)
         images = phantom.truth.views[0].voxels
         print(f"Images: {' × '.join(map(str, images.shape[::-1]))}, {images.nbytes / 1e6:.0f} MB")
         print(f"Command line: track {track:.1f} s, strain {strain:.1f} s")
@@ -78,6 +119,11 @@ def main() -> None:
             "Memory that each run added, the first with its imports:",
             ", ".join(f"{each:.0f} MB" for each in megabytes),
         )
+        for name, times in updates.items():
+            each = ", ".join(f"{took:.2f} s ({took / seconds[0]:.0%})" for took, _ in times)
+            held = max(held for _, held in times)
+            print(f"{name}, and its share of the first run: {each}; Slicer held up for at most {held:.2f} s")
+        view.close()
         desktop.close()
 
 

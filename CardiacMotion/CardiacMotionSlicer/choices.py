@@ -17,6 +17,7 @@ from .nodes.points import landmarksAmong, placed, pointsOf
 from .nodes.scene import Node, references
 
 _MODULE = "CardiacMotion"
+_OF_ONE_STUDY = ("referenceFrame", "firstFrame", "lastFrame", "acquisition", "trustMask", "view", "mirrored")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ class Choices:
             self.hideDrawn()
             for role in DRAWN:
                 self.choose(role)
-        self["referenceFrame"] = self["firstFrame"] = self["lastFrame"] = None
+        for name in _OF_ONE_STUDY:
+            self[name] = None
         self["method"] = method
         self.choose(VIEWS, *views)
 

@@ -297,8 +297,15 @@ class MotionLogic:
         """Those in the scene, oldest first."""
         return MotionResult.all()
 
-    def showResult(self, result: MotionResult) -> None:
+    def showResult(self, result: MotionResult | JoinedResult) -> None:
         """Hides the other results, and turns the views to this one unless they show its images already."""
+        if isinstance(result, JoinedResult):
+            if set(viewing.shownImages()).isdisjoint(result.views):
+                self.useImages(result.images[:1])
+                viewing.showVolumes(shownVolumes(result.views[:1]))
+            self.hideResults()
+            Choices().choose(RESULT, result.node)
+            return
         if set(result.images).isdisjoint(Choices().views):
             _chooseImages(result.images)  # or another study's landmarks could measure it again
         for each in self.results():

@@ -23,8 +23,8 @@ class Revision:
         self, result: MotionResult, correction: Correction | None, undo: bool, options: dict[str, Any]
     ) -> None:
         self.result, self._undo = result, undo
-        self._before = result.facts, result.packed
-        packed = history.latest(result) if undo else self._before[1]
+        self._before = result.facts
+        packed = history.latest(result) if undo else result.packed
         if packed is None:
             raise InputError(f"{result.name} has no correction to undo.")
         changes = {_OPTIONS.get(name, name): value for name, value in options.items()}
@@ -37,7 +37,7 @@ class Revision:
     @property
     def isOutdated(self) -> bool:
         """Whether something else, such as the console, has changed the result since."""
-        return (self.result.facts, self.result.packed) != self._before
+        return self.result.facts != self._before
 
     def apply(self, outcome: Outcome) -> None:
         result, wasVisible = self.result, self.result.isVisible

@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from CardiacMotionLib.io.source import Source
 from CardiacMotionLib.model.cine import Cine
 from CardiacMotionLib.model.errors import InputError
 
@@ -13,7 +12,6 @@ from .nodes.scene import Node, allOrNothing
 from .nodes.sequences import addViews
 
 _STUDY, _SOURCE = "CardiacMotion.Study", "CardiacMotion.Source"
-_THICK_SLICE_MM = 4.0  # cine MRI's slices are 5 to 10 mm apart, and 3D echo's under 2
 _PARALLEL_COSINE = 0.94  # within 20°
 _SQUARE_COSINE = 0.5  # within 30° of a right angle
 
@@ -23,7 +21,9 @@ def addStudy(cines: Sequence[Cine], source: str, name: str | None = None) -> lis
 
     MRI views are named by their planes. An echo loop has `name`, or its file's, and is a study of its own.
     """
-    isMri = _areMri(cines)
+    from CardiacMotionLib.tracking.acquisition import laid_out_as_mri
+
+    isMri = laid_out_as_mri(cines)
     names = _planeNames(cines) if isMri else [name or PurePath(cine.name).name for cine in cines]
     with allOrNothing():
         views = addViews(cines, names)
@@ -51,19 +51,13 @@ def titleOf(node: Node) -> str:
 
 def methodFor(nodes: Sequence[Node]) -> str:
     """Registration for MRI, and speckle tracking for all else."""
+    from CardiacMotionLib.tracking.acquisition import laid_out_as_mri
+
     try:
         views = [view for node in nodes for view in viewsOf(node)]
     except InputError:  # the panel says what is wrong with them
         return "speckle"
-    return "multiview" if _areMri(views) or isLooseSlices(nodes[0]) else "speckle"
-
-
-def _areMri(views: Sequence[Cine] | Sequence[Source]) -> bool:
-    """Whether they have what echo has not: a slice thickness, thick slices, or planes at an angle."""
-    first = views[0].grid
-    thick = not first.is_plane and first.spacing[2] >= _THICK_SLICE_MM
-    angled = any(abs(view.grid.normal @ first.normal) < _PARALLEL_COSINE for view in views)
-    return bool(views[0].slice_thickness_mm or thick or angled)
+    return "multiview" if laid_out_as_mri(views) or isLooseSlices(nodes[0]) else "speckle"
 
 
 def _planeNames(cines: Sequence[Cine]) -> list[str]:

@@ -1,7 +1,8 @@
 """What the images are, and so what they can show."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -21,6 +22,16 @@ _CORE = 0.3  # of the wall's size: blood, even at end-systole or with the mask a
 _BRIGHT_BLOOD, _DARK_BLOOD = 0.6, -0.25
 # Spokes show motion across themselves alone: rotation, but nothing of how far the wall moves in.
 _UNSEEN_BY_RADIAL_TAGS = ("longitudinal", "circumferential", "radial", "area", "volume")
+
+
+class Slices(Protocol):
+    """What a view's header tells."""
+
+    @property
+    def grid(self) -> Grid: ...
+
+    @property
+    def slice_thickness_mm(self) -> float | None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,18 +66,25 @@ def resolved_axes(grid: Grid) -> int:
     return 3 if grid.size[2] > 3 and grid.spacing[2] <= _MOST_ANISOTROPY * grid.spacing[:2].max() else 2
 
 
+def laid_out_as_mri(views: Sequence[Slices]) -> bool:
+    """Whether they have what echo has not: a stated slice thickness, thick slices, or planes at an angle."""
+    first = views[0]
+    angled = any(abs(view.grid.normal @ first.grid.normal) < _CROSSING for view in views)
+    return bool(first.slice_thickness_mm or first.grid.spacing[2] >= THICK_MM or angled)
+
+
 def recognise(
     views: list[Cine], rows: np.ndarray, reference: int, anatomy: Anatomy | None, told: str, expected: str
 ) -> Acquisition:
     """From the frames `rows` of the views, unless the kind is `told`.
 
-    Tags show in the wall. Without them, several views or thick slices are cine MRI. Otherwise blood is
+    Tags show in the wall. Without them, several views or MRI's slices are cine MRI. Otherwise blood is
     brighter than the wall in cine, and darker in echo. Where that does not tell, the kind is as `expected`.
     """
     mask = None if anatomy is None else anatomy.drawn
     tags = [None if mask is None else find_tags(view, rows, mask) for view in views]
     found = [each for each in tags if each]
-    if len(views) > 1 or views[0].thickness_mm >= THICK_MM:
+    if len(views) > 1 or laid_out_as_mri(views):
         untagged = "cine"
     else:
         untagged = _by_blood(views[0], rows[reference], mask) or (expected if told == "auto" else told)

@@ -16,6 +16,7 @@ from CardiacMotionSlicer.nodes.geometry import FLIP
 from CardiacMotionSlicer.nodes.scene import nodesOf
 from PIL import Image, ImageDraw
 from PySide6.QtCore import QPoint
+from slicer.util import arrayFromMarkupsControlPoints
 
 from CardiacMotionLib.phantom import Heart
 
@@ -88,8 +89,24 @@ def photograph(desktop, method, suffix):
     side_by_side(
         [Image.fromarray(np.array(view.picture())) for view in views], _PICTURES / f"views{suffix}.png"
     )
+    if suffix:
+        photograph_correction(desktop, views[0])
     for view in views:
         view.close()
+
+
+def photograph_correction(desktop, view):
+    """The handles, and the outline after one of them was dragged."""
+    desktop.click("correct")
+    pictures = [np.array(view.picture())]
+    handles = arrayFromMarkupsControlPoints(desktop.widget.panel.correcting.handles.node)
+    handles = handles[view.distance(handles) < 0.01]
+    outward = handles - handles.mean(axis=0)
+    furthest = np.linalg.norm(outward, axis=1).argmax()
+    view.drag(handles[furthest], handles[furthest] + 0.15 * outward[furthest])
+    desktop.settle()
+    pictures.append(np.array(view.picture()))
+    side_by_side(list(map(Image.fromarray, pictures)), _PICTURES / "views-correct.png")
 
 
 def photograph_clicks(desktop):

@@ -9,6 +9,7 @@ from CardiacMotionSlicer.result.segment import endSystolicStrain, locateSegment
 
 from CardiacMotionLib import InputError
 from CardiacMotionLib.phantom import Heart, apical_phantom
+from CardiacMotionLib.report.style import number
 from Testing.harness.scene import close_scene
 
 
@@ -66,3 +67,45 @@ def test_joined_views_outlast_their_results_and_the_session(logic, tracked, scen
     assert json.loads((tmp_path / "joined/summary.json").read_text()) == summary
     logic.removeResult(reopened)
     assert logic.joinedResults() == []
+
+
+def test_the_panel_names_views_joins_them_and_says_when_one_has_changed(
+    desktop, slices, layout, logic, loops, echo_file, tmp_path
+):
+    for view, title in (("a4c", "Four-chamber"), ("a2c", "Three-chamber")):
+        logic.useImages(addViews(loops[view].views, [view]))
+        addMask(loops[view].mask, f"{view} wall")
+        assert desktop["view"].currentText() == "Not named"
+        desktop.choose("view", title)
+        desktop.choose("mask", f"{view} wall")
+        desktop.apply()
+    four, two = logic.results()
+    desktop.tick("rejected", 0)
+    desktop.choose("option.view", "Two-chamber")
+    desktop.click("option.mirrored")
+    assert (two.summary["view"], two.summary["mirrored"], two.options["rejected"]) == ("a2c", True, ())
+    listed = [desktop["rejected"].item(row).text() for row in range(desktop["rejected"].count())]
+    assert (len(listed), listed[-1]) == (6, "16 apical inferior")
+
+    assert not desktop["join"].isEnabled()
+    desktop.tick("joinWith", 0)
+    desktop.click("join")
+    (joined,) = logic.joinedResults()
+    assert (desktop["result"].currentText(), joined.summary["view"]) == (joined.name, "a4c+a2c")
+    assert f"{-joined.summary['gls_pct']:.1f}" in desktop["values"].text().splitlines()[0]
+    assert desktop["resultImages"].text() == "Joined views 1, of a2c; a4c"
+    assert not desktop["correct"].isVisible()
+    desktop.fit_window(420)
+    picture = desktop["bullseye"]
+    desktop.click_on("bullseye", picture.width() // 2, picture.height() // 2 + 48)
+    assert desktop["chosenSegment"].text() == f"10 mid inferior: {number(endSystolicStrain(joined, 10))} %"
+    desktop.path = tmp_path / "joined"
+    desktop.click("export")
+    assert json.loads((desktop.path / "summary.json").read_text()) == joined.summary
+
+    logic.measureStrain(four, endSystole=3)
+    desktop.choose("result", four.name)
+    desktop.choose("result", joined.name)
+    assert "Join them again" in desktop["resultImages"].text()
+    logic.loadImages(echo_file)
+    assert not desktop["values"].isVisible()

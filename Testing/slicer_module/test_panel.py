@@ -202,7 +202,7 @@ def test_mri_with_guided_landmarks_is_measured_again_after_a_reload(
 
 
 def test_settings_come_from_their_descriptions(desktop):
-    for described in SpeckleSettings.describe():
+    for described in SpeckleSettings.describe()[2:]:  # the first two have controls in the steps
         assert desktop[f"speckle.{described.name}"].toolTip() == described.help
     assert Choices().settings("speckle") == SpeckleSettings()
     desktop.choose("speckle.preset", "paper")
@@ -291,6 +291,26 @@ def test_bad_landmarks_do_not_cost_the_tracking(desktop, logic, add, echo):
     state_instants(desktop, 5)
     assert desktop["rejected"].isVisible()
     assert logic.results()[0].summary["gls_pct"] == pytest.approx(headline(desktop, "GLS"), abs=0.06)
+
+
+def test_a_mask_that_does_not_fit_is_refused_until_it_is_trusted_for_this_study(desktop, logic, add, tagged):
+    add(tagged)
+    desktop.choose("images", "view 0")
+    desktop.choose("acquisition", "Tagged MRI")
+    assert desktop["method"].currentText() == "MRI: registration"
+    desktop.choose("mask", "wall")
+    desktop.enter("referenceFrame", 4)
+    desktop.apply()
+    assert "“Trust the mask”" in desktop.errors.pop()
+    desktop.click("trustMask")
+    desktop.choose("acquisition", "Cine MRI")
+    desktop.apply()
+    assert desktop["verdict"].text() != "Good"
+    assert "used on your word" in desktop["doubts"].text()
+    assert desktop["resultImages"].text().endswith("Taken as: Cine MRI")
+    logic.useImages(add(tagged)[0])
+    assert not desktop["trustMask"].isChecked()
+    assert desktop["acquisition"].currentText() == "From the images"
 
 
 def test_a_phantom_is_one_click_from_apply_in_the_panel_and_in_sample_data(desktop):

@@ -37,6 +37,8 @@ def test_the_bullseye_changes_with_the_measurement(desktop, measured):
 
 
 def test_the_verdict_the_values_and_the_bullseye_come_first_and_fit_a_laptop(desktop, measured):
+    assert desktop["values"].text().count("±") > 5
+    assert desktop.window.minimumSizeHint().width() <= LAPTOP_PANEL_PX[0]
     older = {key: value for key, value in measured.summary.items() if key not in ("verdict", "doubts")}
     measured.note(summary=older | {"uncertainty": None})
     assert not desktop["verdict"].isVisible()

@@ -16,13 +16,14 @@ from .. import viewing
 from ..nodes.geometry import voxelsOf
 from ..nodes.images import shownVolumes
 from ..nodes.scene import inScene
+from ..result.parts import Result
 from ..result.result import MotionResult
 from ..result.segment import chartSegment, endSystolicStrain, locateSegment, markSegment, unmarkSegment
 from ..result.tables import segmentTitle
 from .current import CurrentResult
 from .form import Form, Rows, Widget, row
 
-_SMALL_PX, _LARGE_PX = 220, 512  # widths: beside the values in a narrow panel; the picture's own
+_SMALL_PX, _LARGE_PX = 196, 512  # widths: beside the values in a narrow panel; the picture's own
 
 
 class Bullseye:
@@ -30,7 +31,7 @@ class Bullseye:
         """`values` stand to the left of the small picture."""
         self._form, self._current = form, current
         self._segment: int | None = None
-        self._owner: MotionResult | None = None
+        self._owner: Result | None = None
         form.follow(self._version, self._onNewPicture)
 
         self._dialog = qt.QDialog(slicer.util.mainWindow())
@@ -63,13 +64,13 @@ class Bullseye:
             "",
             _("A rejected segment turns grey, and is left out of the global values."),
             self._toggleRejected,
-            visible=lambda: self._segment is not None,
+            visible=lambda: self._segment is not None and bool(self._current.result),
         )
         form.bind(reject, text=lambda: _("Restore") if self._segment in self._rejected() else _("Reject"))
         return [form.note(f"{prefix}chosenSegment", self._describe), reject]
 
     def _image(self) -> Any:
-        result = self._current.result
+        result = self._current.shown
         return result and result.bullseye and result.bullseye.GetImageData()
 
     def _version(self) -> int | None:
@@ -79,7 +80,7 @@ class Bullseye:
     def _onNewPicture(self, version: int | None) -> None:
         if version is None:
             self._dialog.visible = False
-        if self._owner == self._current.result and self._current.hasSegments:
+        if self._owner == self._current.shown and self._current.hasSegments:
             self._showSegment()  # measuring took its curve and its marker away
         else:
             self._forgetSegment()
@@ -88,21 +89,22 @@ class Bullseye:
         self._dialog.visible = True
 
     def _choose(self, across: float, down: float) -> None:
-        result = self._current.result
+        result, moving = self._current.shown, self._current.result
         segment = result and segment_at(across, down, result.segmentModel)
         if segment is None or not self._current.hasSegments:
             self._forgetSegment()
             return
-        if (frame := result.frameOnScreen) is None:
+        if moving and moving.frameOnScreen is None:
             raise InputError(_("The frame on screen was not tracked. Go to one that was."))
         self._segment, self._owner = segment, result
         self._showSegment()
-        if place := locateSegment(result, segment, frame):
+        if moving and (place := locateSegment(moving, segment, moving.frameOnScreen)):
             viewing.showPlace(shownVolumes(result.views), *place)
 
     def _showSegment(self) -> None:
         if self._owner and self._segment:
-            markSegment(self._owner, self._segment)
+            if isinstance(self._owner, MotionResult):
+                markSegment(self._owner, self._segment)
             if chart := chartSegment(self._owner, self._segment):
                 viewing.showChart(chart, slicer.app.applicationLogic())
 
@@ -113,8 +115,11 @@ class Bullseye:
 
     def _describe(self) -> str:
         if not (self._owner and self._segment):
-            named = self._current.hasSegments
-            return _("Click a segment to see it.") if named else _("Landmarks would name the segments.")
+            if self._current.hasSegments:
+                return _("Click a segment to see it.")
+            if self._current.isSection:
+                return _("“View” would name the segments.")
+            return _("Landmarks would name the segments.")
         strain = endSystolicStrain(self._owner, self._segment)
         value = _("left out") if strain is None else f"{number(strain)} %"
         return f"{_(segmentTitle(self._segment, self._owner.segmentModel))}: {value}"

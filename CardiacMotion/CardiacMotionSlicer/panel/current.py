@@ -6,6 +6,7 @@ from typing import Any
 from .. import viewing
 from ..choices import RESULT, Choices
 from ..logic import MotionLogic
+from ..result.joined import JoinedResult
 from ..result.result import MotionResult
 from ..studies import studyOf
 from .images import showToolbar
@@ -20,18 +21,24 @@ class CurrentResult:
 
     def look(self) -> None:
         """Takes the result off the screen if the views have gone on to other images, and reads its facts."""
-        if (result := self.result) and (shown := viewing.shownImages()):
+        if (result := self.shown) and (images := viewing.shownImages()):
             own = [*result.views, *(view for node in result.images for view in studyOf(node))]
-            if set(shown).isdisjoint(own):
+            if set(images).isdisjoint(own):
                 self._logic.hideResults()
-        self.facts = self.result.facts if self.result else {}
+        self.facts = self.shown.facts if self.shown else {}
+
+    @property
+    def shown(self) -> Any:
+        """The chosen result, be it of joined views, or else the latest that is on screen, or None."""
+        if chosen := self._choices.chosen(RESULT):
+            return (JoinedResult if chosen.GetAttribute(JoinedResult.FACTS) else MotionResult)(chosen)
+        return next((each for each in reversed(self._logic.results()) if each.isVisible), None)
 
     @property
     def result(self) -> Any:
-        """The chosen one, or else the latest that is on screen; None if there is none."""
-        if chosen := self._choices.chosen(RESULT):
-            return MotionResult(chosen)
-        return next((each for each in reversed(self._logic.results()) if each.isVisible), None)
+        """`shown`, if that has a motion of its own."""
+        shown = self.shown
+        return shown if isinstance(shown, MotionResult) else None
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -40,6 +47,10 @@ class CurrentResult:
     @property
     def hasWall(self) -> bool:
         return bool(self.summary.get("shape"))
+
+    @property
+    def isSection(self) -> bool:
+        return (self.summary.get("shape") or "").endswith("section")
 
     @property
     def hasSegments(self) -> bool:
@@ -61,8 +72,11 @@ class CurrentResult:
         return (used | self.wanted).get(name)
 
     def measure(self, name: str, value: Any, then: Callable[[], None] = lambda: None) -> None:
-        self.updates.add(Request(self.result, options={name: value}, then=then))
+        # Another view gives the segments other numbers.
+        options = {name: value} | ({"rejected": ()} if name in ("view", "mirrored") else {})
+        self.updates.add(Request(self.result, options=options, then=then))
 
-    def show(self, result: MotionResult) -> None:
+    def show(self, result: MotionResult | JoinedResult) -> None:
         self._logic.showResult(result)
-        showToolbar(result.browser)
+        if isinstance(result, MotionResult):
+            showToolbar(result.browser)

@@ -50,6 +50,7 @@ class DrawingStep:
         rows.add(row(paint, clicks.button(), even=True))
         clicks.addControls(rows)
         self._addMask(rows)
+        self._addTrust(rows)
         self._addPointLists(rows)
         self._addReferenceFrame(rows)
         addSettings(form, rows, choices)
@@ -69,7 +70,7 @@ class DrawingStep:
             _("A segmentation or label map of the wall, drawn on the reference frame."),
             lambda: [(_("None"), None), *named(maskNodes())],
             partial(choices.chosen, MASK),
-            partial(choices.choose, MASK),
+            self._chooseMask,
         )
         rows.add(mask, _("Mask"))
         segment = form.choice(
@@ -80,6 +81,21 @@ class DrawingStep:
             partial(choices.__setitem__, "segment"),
         )
         form.group(rows, visible=lambda: bool(self._segments)).add(segment, _("Segment"))
+
+    def _chooseMask(self, node: Node | None) -> None:
+        self._choices.choose(MASK, node)
+        self._choices["trustMask"] = None
+
+    def _addTrust(self, rows: Rows) -> None:
+        choices = self._choices
+        trust = self._form.check(
+            "trustMask",
+            _("Trust the mask"),
+            _("Go on with a mask that seems not to fit the images. The verdict then says so."),
+            lambda: bool(choices["trustMask"]),
+            partial(choices.__setitem__, "trustMask"),
+        )
+        self._form.group(rows, visible=lambda: bool(choices.chosen(MASK) or choices["trustMask"])).add(trust)
 
     def _segmentOptions(self) -> Options:
         options: list[tuple[str, str | None]] = [(_("The only one, or the myocardium"), None)]

@@ -40,7 +40,7 @@ class ResultFiles:
         )
         rows.add(row(report, export, even=True))
         # What was exported is no longer what is shown.
-        form.follow(lambda: (current.result, current.facts), lambda changed: setattr(self, "_exported", ""))
+        form.follow(lambda: (current.shown, current.facts), lambda changed: setattr(self, "_exported", ""))
         rows.add(form.note("exported", lambda: self._exported))
 
     def close(self) -> None:
@@ -77,4 +77,4 @@ class ResultFiles:
     def _write(self, folder: Path, *, overwrite: bool) -> None:
         self._logic.ensurePackages()
         with busy():
-            self._logic.exportResult(self._current.result, folder, overwrite=overwrite)
+            self._logic.exportResult(self._current.shown, folder, overwrite=overwrite)

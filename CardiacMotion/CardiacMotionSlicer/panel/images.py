@@ -18,8 +18,14 @@ from ..nodes.sequences import browserOf
 from ..studies import studyOf, titleOf
 from .dialogs import askPath, busy, messageOf
 from .form import Form, Options, Rows, Widget, row
+from .naming import addViewControls
 
+ACQUISITION_TITLES = {"echo": _("Echo"), "tagged": _("Tagged MRI"), "cine": _("Cine MRI")}
 _METHODS = [(_("Echo: speckle tracking"), "speckle"), (_("MRI: registration"), "multiview")]
+_ACQUISITIONS = [
+    (_("From the images"), None),
+    *((title, kind) for kind, title in ACQUISITION_TITLES.items()),
+]
 _PHANTOMS = {"speckle": _("Echo phantom"), "multiview": _("Tagged MRI phantom")}
 
 
@@ -148,7 +154,25 @@ class ImagesStep:
             lambda: choices.method,
             partial(choices.__setitem__, "method"),
         )
-        form.group(rows, visible=lambda: bool(choices.views)).add(method, _("Method"))
+        acquisition = form.choice(
+            "acquisition",
+            _("What the images are, which decides what they can show. Contrast echo is not recognised."),
+            lambda: _ACQUISITIONS,
+            lambda: choices["acquisition"],
+            self._stateAcquisition,
+        )
+        chosen = form.group(rows, visible=lambda: bool(choices.views))
+        chosen.add(method, _("Method"))
+        chosen.add(acquisition, _("Acquisition"))
+        planes = form.group(
+            rows, visible=lambda: bool(choices.views) and (self.isPlane or bool(choices["view"]))
+        )
+        addViewControls(form, planes, "", choices.__getitem__, choices.__setitem__)
+
+    def _stateAcquisition(self, kind: str | None) -> None:
+        self._choices["acquisition"] = kind
+        if kind:
+            self._choices["method"] = "speckle" if kind == "echo" else "multiview"
 
     def _addOptions(self, rows: Rows) -> None:
         first = self.frameBox("firstFrame", _("The first frame to track, from 0."), _("First"))

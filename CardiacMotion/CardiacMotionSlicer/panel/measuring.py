@@ -1,13 +1,15 @@
 """The controls that measure a result again, and open its plots and tables."""
 
 from functools import partial
+from typing import Any
 
 import slicer
 from slicer.i18n import tr as _
 
-from CardiacMotionLib.anatomy.segments import SECTORS
+from CardiacMotionLib.anatomy.segments import segments_in
 from CardiacMotionLib.mechanics.deformation import COMPONENTS
 from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.view import APICAL_WALLS
 from CardiacMotionLib.report.style import LAYER_NAMES, MEASURE_NAMES
 
 from .. import viewing
@@ -17,21 +19,32 @@ from ..result.tables import segmentTitle
 from .current import CurrentResult
 from .form import Form, Options, Rows, Widget, row
 from .frames import isFrameMeant
+from .naming import addViewControls
 
 
 class MeasuringOptions:
     def __init__(self, form: Form, parent: Rows, choices: Choices, current: CurrentResult) -> None:
         self._form, self._choices, self._current = form, choices, current
-        rows = form.group(parent, visible=lambda: bool(current.summary))
+        rows = form.group(parent, visible=lambda: bool(current.result and current.summary))
+        sections = form.group(rows, visible=lambda: current.isSection)
+        addViewControls(form, sections, "option.", self._naming, current.measure, canUnname=False)
         self._addInstant(rows, "end_diastole", "end_diastolic_frame", _("End-diastole"))
         self._addInstant(rows, "end_systole", "end_systolic_frame", _("End-systole"))
         self._addBeat(form.group(rows, visible=lambda: (current.summary.get("beat_count") or 0) > 1))
         self._addStrain(form.group(rows, visible=lambda: current.hasWall))
         self._addRejected(form.group(rows, visible=lambda: current.hasSegments))
         tip = _("Open a plot or a table beside the views.")
-        rows.add(form.choice("show", tip, self._openable, lambda: None, self._open), _("Open"))
+        opening = form.choice("show", tip, self._openable, lambda: None, self._open)
+        form.group(parent, visible=lambda: bool(current.summary)).add(opening, _("Open"))
         tip = _("Measure with the landmarks now chosen in step 2.")
-        parent.add(form.button("measure", _("Measure again"), tip, self._remeasure))
+        parent.add(
+            form.button(
+                "measure", _("Measure again"), tip, self._remeasure, visible=lambda: bool(current.result)
+            )
+        )
+
+    def _naming(self, name: str) -> Any:
+        return (self._current.summary | self._current.wanted).get(name)
 
     def _addInstant(self, parent: Rows, name: str, found: str, label: str) -> None:
         """The box holds the frame in use, be it automatic, so that its arrows step from there."""
@@ -97,11 +110,17 @@ class MeasuringOptions:
         rows.add(self._choice("measure", _("The definition of strain."), MEASURE_NAMES), _("Measure"))
 
     def _addRejected(self, rows: Rows) -> None:
-        segments = [(_(segmentTitle(number)), number) for number in range(1, len(SECTORS) + 1)]
+        def segments() -> Options:
+            result = self._current.result
+            model = result.segmentModel if result else ()
+            view = self._current.summary.get("view")
+            numbers = segments_in(view) if view in APICAL_WALLS else range(1, len(model) + 1)
+            return [(_(segmentTitle(number, model)), number) for number in numbers if model]
+
         rejected = self._form.checklist(
             "rejected",
             _("Ticked segments turn grey, and are left out of the global values."),
-            lambda: segments,
+            segments,
             lambda: self._current.option("rejected") or (),
             partial(self._current.measure, "rejected"),
         )
@@ -119,7 +138,7 @@ class MeasuringOptions:
         )
 
     def _openable(self) -> Options:
-        result = self._current.result
+        result = self._current.shown
         charts, tables = (result.charts, result.tables) if result else ({}, {})
         return [
             (_("A plot or table…"), None),

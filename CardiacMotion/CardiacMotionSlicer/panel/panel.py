@@ -48,7 +48,7 @@ class Panel:
             form, layout, logic, choices, self._images, self._clicks, self._workers, self._changed
         )
         self._result = ResultStep(form, layout, logic, choices, self._current, self.correcting)
-        form.follow(lambda: self._current.result, self._makeRoom)
+        form.follow(lambda: self._current.shown, self._makeRoom)
         layout.addStretch(1)
         self._observe(self._wanted())
         self._update()

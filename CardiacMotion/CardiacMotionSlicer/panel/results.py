@@ -1,14 +1,15 @@
 """Step 3: a result's verdict and values, and what can be done with it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import qt
 from slicer.i18n import tr as _
 
-from CardiacMotionLib.report.style import headlines, number, remarks
+from CardiacMotionLib.report.style import HEADLINE_KEYS, Headline, headlines, remarks, with_uncertainty
 
 from ..choices import Choices
 from ..logic import MotionLogic
+from ..result.joined import JoinedResult
 from ..studies import titleOf
 from .bullseye import Bullseye
 from .correcting import Correcting
@@ -16,6 +17,8 @@ from .current import CurrentResult
 from .dialogs import confirm, inPanelWords
 from .files import ResultFiles
 from .form import Form, Rows, Widget, row
+from .images import ACQUISITION_TITLES
+from .joining import addJoining
 from .measuring import MeasuringOptions
 
 _VERDICTS = {
@@ -26,23 +29,22 @@ _VERDICTS = {
 _UPDATING = (_("Updating…"), "#dde1e6")
 
 
-class _Value(NamedTuple):
-    label: str
-    meaning: str
-    unit: str
-
-
-_VALUES = {
-    "gls_pct": _Value(_("GLS"), _("Global longitudinal strain"), "%"),
-    "gcs_pct": _Value(_("GCS"), _("Global circumferential strain"), "%"),
-    "grs_pct": _Value(_("GRS"), _("Global radial strain"), "%"),
-    "area_strain_pct": _Value(_("Area"), _("Area strain"), "%"),
-    "twist_deg": _Value(_("Twist"), _("Apical less basal rotation"), "°"),
-    "ef_pct": _Value(_("EF"), _("Ejection fraction"), "%"),
-    "edv_ml": _Value(_("EDV"), _("End-diastolic volume"), "ml"),
-    "esv_ml": _Value(_("ESV"), _("End-systolic volume"), "ml"),
+_SHORT_LABELS = {
+    "gls_pct": _("GLS"),
+    "gls_endo_pct": _("GLS endo"),
+    "gcs_pct": _("GCS"),
+    "grs_pct": _("GRS"),
+    "area_strain_pct": _("Area"),
+    "ef_pct": _("EF"),
+    "edv_ml": _("EDV"),
+    "esv_ml": _("ESV"),
+    "lv_mass_g": _("Mass"),
+    "rv_free_wall_strain_pct": _("RV wall"),
+    "la_reservoir_strain_pct": _("LA res."),
+    "la_conduit_strain_pct": _("LA cond."),
+    "la_contraction_strain_pct": _("LA contr."),
 }
-"""By the summary's key."""
+"""By the summary's key. Any other headline keeps the library's label."""
 
 
 class ResultStep:
@@ -63,11 +65,12 @@ class ResultStep:
         self._bullseye = Bullseye(
             form, form.group(rows, visible=lambda: current.hasWall), current, self._values()
         )
-        correcting.addControls(rows)
+        correcting.addControls(form.group(rows, visible=lambda: bool(current.result)))
         rows.add(form.note("caption", lambda: current.facts.get("caption", "")))
         rows.add(form.note("remarks", self._remarks))
         self._files = ResultFiles(form, rows, logic, current)
         MeasuringOptions(form, rows, choices, current)
+        addJoining(form, rows, logic, current)
         self._addChoosing(step)
 
     def close(self) -> None:
@@ -91,8 +94,8 @@ class ResultStep:
     def _values(self) -> list[Widget]:
         """A column of names and one of numbers."""
         form = self._form
-        names = form.note("names", lambda: "\n".join(_VALUES[key].label for key in self._measuredKeys()))
-        values = form.note("values", lambda: "\n".join(map(self._value, self._measuredKeys())))
+        names = form.note("names", lambda: "\n".join(self._labels()))
+        values = form.note("values", lambda: "\n".join(self._numbers()))
         names.wordWrap = values.wordWrap = False
         names.alignment, values.alignment = qt.Qt.AlignLeft, qt.Qt.AlignRight
         return [
@@ -105,8 +108,8 @@ class ResultStep:
         results = form.choice(
             "result",
             _("The results in the scene."),
-            lambda: [(each.name, each) for each in self._logic.results()],
-            lambda: current.result,
+            lambda: [(each.name, each) for each in (*self._logic.results(), *self._logic.joinedResults())],
+            lambda: current.shown,
             current.show,
         )
         load = form.button("loadResult", _("Load…"), _("Load a result folder."), self._files.load)
@@ -121,26 +124,45 @@ class ResultStep:
 
     def _origin(self) -> str:
         """Read from the nodes each time: their names may identify the patient, so no result holds them."""
-        result = self._current.result
+        result = self._current.shown
         if not result:
             return ""
         images = result.images
+        if isinstance(result, JoinedResult) and images:
+            text = _("{result}, of {images}").format(
+                result=result.name, images="; ".join(map(titleOf, images))
+            )
+            outdated = _("A view has changed since. Join them again.")
+            return f"{text}\n{outdated}" if result.isOutdated else text
         if not images:
             return _("{result}. Its images are not in the scene.").format(result=result.name)
         text = _("{result}, of {images} and {count} more") if images[1:] else _("{result}, of {images}")
-        return text.format(result=result.name, images=titleOf(images[0]), count=len(images) - 1)
+        text = text.format(result=result.name, images=titleOf(images[0]), count=len(images) - 1)
+        kind = ACQUISITION_TITLES.get(self._current.facts.get("acquisition", ""))
+        return _("{origin}. Taken as: {kind}").format(origin=text, kind=kind) if kind else text
 
-    def _measuredKeys(self) -> list[str]:
+    def _measured(self) -> dict[str, Headline]:
+        """By the summary's key."""
         summary = self._current.summary
-        return [key for key in _VALUES if self._current.hasWall and summary.get(key) is not None]
+        found = zip(HEADLINE_KEYS, headlines(summary), strict=True) if self._current.hasWall else ()
+        return {key: each for key, each in found if each.value is not None}
 
-    def _value(self, key: str) -> str:
-        halfWidth = self._uncertainty().get(key)
-        interval = "" if halfWidth is None else f" ± {number(halfWidth)}"
-        return f"{number(self._current.summary[key])}{interval} {_VALUES[key].unit}"
+    def _labels(self) -> list[str]:
+        return [_SHORT_LABELS.get(key) or _(each.label) for key, each in self._measured().items()]
+
+    def _numbers(self) -> list[str]:
+        halfWidths = self._uncertainty()
+        return [
+            f"{with_uncertainty(each.value, halfWidths.get(key))} {each.unit}"
+            for key, each in self._measured().items()
+        ]
 
     def _valuesTip(self) -> str:
-        lines = [f"{value.label}: {value.meaning}" for value in _VALUES.values()]
+        lines = [
+            f"{_SHORT_LABELS[key]}: {_(each.label)}"
+            for key, each in self._measured().items()
+            if key in _SHORT_LABELS
+        ]
         if self._uncertainty():
             lines.append(_("± is half the width of the 95% interval."))
         return "\n".join(lines)
@@ -159,7 +181,7 @@ class ResultStep:
         return inPanelWords("\n".join(unsaid))
 
     def _remove(self) -> None:
-        result = self._current.result
+        result = self._current.shown
         if not confirm(_("Remove {result} from the scene?").format(result=result.name)):
             return
         images = set(result.images)

@@ -127,6 +127,10 @@ class RunSection:
             segment=choices["segment"],
             referenceFrame=reference,
             frames=None if first is None and last is None else frames,
+            acquisition=choices["acquisition"],
+            trustMask=choices["trustMask"],
+            view=choices["view"],
+            mirrored=bool(choices["view"] and choices["mirrored"]),
             settings=choices.settings(choices.method),
             measuring={"landmarks": choices.landmarks},
         )

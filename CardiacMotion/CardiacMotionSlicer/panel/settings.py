@@ -11,6 +11,8 @@ from CardiacMotionLib.model.settings import Setting
 from ..choices import METHODS, Choices
 from .form import Form, Rows, Widget, row
 
+_IN_THE_STEPS = ("acquisition", "trust_mask")  # they hold for one study, and settings for all
+
 
 def addSettings(form: Form, parent: Rows, choices: Choices) -> None:
     section = form.section(parent, "settings", _("Settings"), collapsed=True)
@@ -58,6 +60,8 @@ def _addMethod(form: Form, section: Rows, choices: Choices, method: str) -> None
 
     for described in kind.describe():
         name = described.name
+        if name in _IN_THE_STEPS:
+            continue
         control = settingControl(
             form,
             f"{method}.{name}",

@@ -61,7 +61,7 @@ def replaceMotion(result: MotionResult, motion: Motion) -> None:
     clock = result.transformSequence
     if clock is None:
         raise InputError(f"The transforms of {result.name} were deleted. Export it, and load it again.")
-    with result.renewing("motion.", kept=("view.", "browser")):
+    with result.renewing("motion.", kept=("view.", "browser", "chamber.")):
         addMotion(result, motion, clock, 0)
 
 

@@ -1,6 +1,7 @@
 """One run's result. All of it lives in the scene, so it is the same after saving and reloading."""
 
 import base64
+import zlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +52,7 @@ class MotionResult(Result):
         self.node.SetText(base64.encodebytes(packed).decode())
         corrected = sorted(motion.annotations.frames)
         self.note(warnings=motion.warnings, acquisition=motion.acquisition, corrected_frames=corrected)
+        self.note(checksum=zlib.crc32(packed))
 
     @property
     def unpacked(self) -> "tuple[Motion, list[Cine]]":

@@ -65,6 +65,6 @@ def markSegment(result: MotionResult, number: int) -> None:
         marker.SetAndObserveTransformNodeID(result.transform and result.transform.GetID())
 
 
-def unmarkSegment(result: MotionResult) -> None:
+def unmarkSegment(result: Result) -> None:
     if marker := result.part(f"{_ROLE}.marker"):
         removeNode(marker)
