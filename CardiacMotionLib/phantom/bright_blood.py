@@ -1,4 +1,4 @@
-"""What plain cine shows of the phantom: its wall among the valve, the other chambers and papillary muscles."""
+"""What plain cine shows of the phantom: its wall, valve, papillary muscles and neighbouring chambers."""
 
 import numpy as np
 

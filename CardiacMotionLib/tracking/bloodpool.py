@@ -89,7 +89,7 @@ class BloodPool:
         return Pool(found.centre, radii, self._muscle - self._muscle_around(found, image, wall_grey))
 
     def _muscle_around(self, pool: Pool, image: np.ndarray, wall_grey: float) -> float:
-        """The share of a band as thick as the drawn wall, just outside the blood, that has the wall's grey."""
+        """The share of a band as thick as the drawn wall, just outside the blood, that has its grey."""
         radii = pool.radii + _ACROSS_WALL * self._thickness
         places = (pool.centre + radii[..., None] * RAYS) / self._spacing
         greys = ndimage.map_coordinates(image, places.T[::-1], order=1, mode="nearest")
