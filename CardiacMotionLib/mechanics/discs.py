@@ -19,8 +19,13 @@ class Discs(NamedTuple):
     """[frame]: from the middle of the annulus to the furthest point of the border."""
 
 
-def discs_of(border: np.ndarray) -> Discs:
-    """Of one layer of a long-axis section: nodes [frame, row, side, 3], in rows from the apex to the base."""
+def discs_in(planes: Sequence[tuple[int, int]], layer: np.ndarray) -> list[Discs]:
+    """Of a layer's nodes [frame, row, azimuth, 3], in the planes of these pairs of opposite azimuths."""
+    return [_discs_of(layer[:, :, list(sides)]) for sides in planes]
+
+
+def _discs_of(border: np.ndarray) -> Discs:
+    """Of nodes [frame, row, side, 3], in rows from the apex to the base."""
     loop = np.concatenate([border[:, ::-1, 0], border[:, :, 1]], axis=1)
     loop = loop - (loop[:, :1] + loop[:, -1:]) / 2
     tips = loop[np.arange(len(loop)), length(loop).argmax(axis=1)]

@@ -3,6 +3,7 @@
 from ..anatomy.insertion import has_lost_orientation
 from ..anatomy.wall import MID, Wall
 from ..model.view import APICAL_WALLS
+from .biplane import Planes
 from .deformation import COMPONENTS
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN, Segment
@@ -15,14 +16,14 @@ _LOST = "Too much of the wall was lost in tracking, or rejected."
 _SEEN_BETWEEN_PLANES = 5 / 8  # two planes show about half of the wall, and three more than this
 
 
-def why_no_volume(wall: Wall, sectors: tuple[Segment, ...]) -> str:
+def why_no_volume(wall: Wall, sectors: tuple[Segment, ...], disc_planes: Planes) -> str:
     """Empty if the cavity's volume, or a section's area, can be given."""
     drawn = [sector for sector in sectors if sector.doubt != NOT_DRAWN]
-    if sum("radial" in sector.observed for sector in drawn) < 0.6 * len(drawn):
+    if not disc_planes and sum("radial" in sector.observed for sector in drawn) < 0.6 * len(drawn):
         return "The views show too little of the wall around the cavity."
     # Between long-axis planes that lie far apart, nothing draws the wall inwards.
     sparse = sum(sector.seen_share for sector in drawn) < _SEEN_BETWEEN_PLANES * len(drawn)
-    if wall.shape == "ventricle" and sparse and not shown("circumferential", sectors):
+    if wall.shape == "ventricle" and sparse and not disc_planes and not shown("circumferential", sectors):
         return "The views show too little of the wall around the cavity. Add short-axis views."
     if sum(sector.failed for sector in drawn) > len(drawn) / 3:
         return _LOST
@@ -75,7 +76,7 @@ def _reasons(measured: Measurements, wall: Wall) -> dict[str, str]:
             )
     if wall.shape == "ventricle" or wall.view in APICAL_WALLS:
         reasons["mass"] = why_not_whole(wall)
-        reasons["volume"] = why_no_volume(wall, measured.sectors) or reasons["mass"]
+        reasons["volume"] = why_no_volume(wall, measured.sectors, measured.disc_planes) or reasons["mass"]
     else:
         remedy = " For the method of discs, give its `view`." if wall.shape == "long-axis section" else ""
         reasons["volume"] = reasons["mass"] = one_slice + remedy

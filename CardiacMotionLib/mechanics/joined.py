@@ -43,12 +43,6 @@ class JoinedViews(Measurements):
     volume_views: tuple[str, ...] = ()
     """Those whose discs give the volumes and the mass."""
 
-    @property
-    def volume_method(self) -> str | None:
-        if self.volume_ml is None:
-            return None
-        return "biplane discs" if len(self.volume_views) > 1 else "single-plane discs"
-
     def views_of(self, region: Region) -> list[str]:
         """All views, or the one that has the segment of that number."""
         return [

@@ -54,7 +54,8 @@ def join_views(views: Sequence[Measurements]) -> JoinedViews:
         name: Phasing(each.phases, lead.phases, len(lead.motion.frames)) for name, each in named.items()
     }
     planes = dict(list(named.items())[:2])
-    volume_ml, mass_g = _volume_and_mass(planes, phasings, lead.phases.cycle[0])
+    inner, outer = (_in_phase(planes, side, phasings) for side in (0, 1))
+    weighed = all(each.mass_g is not None for each in planes.values())
     owners = {number: each for name, each in named.items() for number in segments_in(name)}
     rejected = sorted(number for each in views for number in each.options.rejected)
     joined = JoinedViews(
@@ -66,9 +67,10 @@ def join_views(views: Sequence[Measurements]) -> JoinedViews:
         tuple(owners.get(index + 1, lead).sectors[index] for index in range(len(APICAL_SECTORS))),
         named=True,
         view=lead.view,
-        volume_ml=volume_ml,
+        volume_ml=_volume_ml(planes, inner, phasings),
+        discs=(inner, outer),
         cavity_length_mm=max(each.cavity_length_mm or 0 for each in views),
-        mass_g=mass_g,
+        mass_g=disc_mass_g(inner, outer, lead.phases.cycle[0]) if weighed else None,
         thickness_mm=_thickness(named, phasings),
         annulus_descent_mm=_mean_curve(
             {name: each.annulus_descent_mm for name, each in named.items()}, phasings
@@ -171,22 +173,19 @@ def _thickness(views: Views, phasings: dict[str, Phasing]) -> dict[Region, np.nd
     return _by_region(tables, {key: key for table in tables.values() for key in table}, phasings)
 
 
-def _volume_and_mass(
-    planes: Views, phasings: dict[str, Phasing], start: int
-) -> tuple[np.ndarray | None, float | None]:
-    def in_phase(name: str, discs: Discs) -> Discs:
-        move = phasings[name].curve
-        return Discs(np.apply_along_axis(move, 0, discs.diameters_mm), move(discs.length_mm))
+def _in_phase(planes: Views, side: int, phasings: dict[str, Phasing]) -> list[Discs]:
+    """The endocardium's discs for `side` 0, and the epicardium's for 1."""
+    moved = []
+    for name, each in planes.items():
+        (discs,), move = each.discs[side], phasings[name].curve
+        moved.append(Discs(np.apply_along_axis(move, 0, discs.diameters_mm), move(discs.length_mm)))
+    return moved
 
-    if not all(each.discs for each in planes.values()):
-        return None, None
-    inner, outer = (
-        [in_phase(name, each.discs[side]) for name, each in planes.items() if each.discs] for side in (0, 1)
-    )
+
+def _volume_ml(planes: Views, inner: list[Discs], phasings: dict[str, Phasing]) -> np.ndarray | None:
+    """Only where each plane gives a volume of its own."""
     single = _mean_curve({name: each.volume_ml for name, each in planes.items()}, phasings)
-    volume_ml = None if single is None else np.where(np.isnan(single), np.nan, disc_volume_ml(inner))
-    weighed = all(each.mass_g is not None for each in planes.values())
-    return volume_ml, disc_mass_g(inner, outer, start) if weighed else None
+    return None if single is None else np.where(np.isnan(single), np.nan, disc_volume_ml(inner))
 
 
 def _uncertainty(views: Views, planes: Views) -> Uncertainty:

@@ -8,7 +8,7 @@ import numpy as np
 from ..anatomy.anatomy import anatomy_of
 from ..anatomy.insertion import rv_anterior
 from ..anatomy.landmarks import Landmarks
-from ..anatomy.orientation import check_view_fits, seen_in
+from ..anatomy.orientation import check_view_fits
 from ..anatomy.outline import Outline
 from ..anatomy.recognition import NoVentricle
 from ..anatomy.segments import sectors_of, segments_in
@@ -16,11 +16,12 @@ from ..anatomy.wall import ENDO, EPI, LAYERS, MID, Wall, lay_out
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
-from ..model.view import APICAL_WALLS, check_view_name
+from ..model.view import check_view_name
 from .annulus import annulus_descent_mm
+from .biplane import disc_planes
 from .cavity import cavity_size
 from .deformation import deform
-from .discs import disc_volume_ml, discs_of
+from .discs import disc_volume_ml, discs_in
 from .explanations import TOPICS, explained, why_no_volume, why_not_whole
 from .measurements import Measurements, Options
 from .mesh import wall_mesh
@@ -28,7 +29,7 @@ from .muscle import disc_mass_g, drawn_mass_g, wall_thickness
 from .phases import find_phases
 from .quality import judge_segments, weighted_mean
 from .rotation import level_rotations, shows_rotation
-from .sides import doubts_of_sides, image_axes, notes_on_sides
+from .sides import doubts_of_sides, notes_on_sides, oriented
 from .strain import MEASURES, strain_curves
 from .uncertainty import uncertainty_of
 from .verdict import doubts_of_points, doubts_of_wall
@@ -83,8 +84,8 @@ def measure(
         kept, end_diastole, end_systole, beat, layer, measure, tuple(sorted(set(rejected))), view, mirrored
     )
     view = view or motion.view
-    mirrored = motion.mirrored if mirrored is None else mirrored
-    check_view_name(view, mirrored)
+    mirrored = True if mirrored is None and motion.mirrored else mirrored
+    check_view_name(view, bool(mirrored))
     _check_choice("layer", layer, LAYERS)
     _check_choice("strain measure", measure, MEASURES)
     for number in options.rejected:
@@ -98,10 +99,10 @@ def measure(
     if outline.shape == "short-axis section" and marks.rv_anterior is not None and marks.towards_apex is None:
         view = view or "sax"
     if view is not None:
-        outline = seen_in(outline, view, mirrored, image_axes(motion))
+        outline, mirrored = oriented(motion, outline, view, mirrored)
     if marks.rv_anterior is None:
         outline = outline.marked(replace(marks, rv_anterior=rv_anterior(motion.mask, outline)))
-    return _measure_wall(motion, outline, options, mirrored)
+    return _measure_wall(motion, outline, options, bool(mirrored))
 
 
 def _check_choice(what: str, value: object, choices: Collection[object]) -> None:
@@ -134,14 +135,15 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     lost = sum(sector.lost_frames for sector in sectors) > seen / 2
     cavity = np.where(lost, np.nan, cavity_size(wall.shape, deformation.positions[:, ENDO]))
     rotations = level_rotations(deformation, sectors, layer, phases.cycle[0])
-    sized, whole = not why_no_volume(wall, sectors), not why_not_whole(wall)
-    volume, discs, mass = None, None, None
-    if wall.shape == "ventricle" and whole:
+    planes = disc_planes(deformation, motion.evidence)
+    sized, whole = not why_no_volume(wall, sectors, planes), not why_not_whole(wall)
+    inner, outer = (discs_in(planes, deformation.positions[:, side]) for side in (ENDO, EPI))
+    volume, mass = None, None
+    if wall.shape == "ventricle":
         volume, mass = cavity, drawn_mass_g(motion, phases.end_diastole)
-    elif wall.view in APICAL_WALLS and whole:
-        discs = discs_of(deformation.positions[:, ENDO]), discs_of(deformation.positions[:, EPI])
-        volume = np.where(lost, np.nan, disc_volume_ml(discs[:1]))
-        mass = disc_mass_g(discs[:1], discs[1:], phases.cycle[0])
+    if planes:
+        volume = np.where(lost, np.nan, disc_volume_ml(inner))
+        mass = mass or disc_mass_g(inner, outer, phases.cycle[0])
     measured = Measurements(
         motion,
         options,
@@ -155,11 +157,12 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
         rotation_deg=rotations if shows_rotation(motion) else {},
         cavity_length_mm=wall.cavity_length_mm,
         mesh=wall_mesh(deformation, sectors, layer, options.measure),
-        discs=discs,
-        mass_g=mass,
+        disc_planes=planes,
+        discs=(inner, outer),
+        mass_g=mass if whole else None,
         thickness_mm=wall_thickness(deformation, sectors),
         annulus_descent_mm=annulus_descent_mm(deformation, sectors, phases.cycle[0]) if whole else None,
-        volume_ml=volume if sized else None,
+        volume_ml=volume if sized and whole else None,
         cavity_area_cm2=cavity if sized and wall.shape != "ventricle" else None,
     )
     missing, notes = explained(measured, wall)
@@ -168,17 +171,17 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     measured = replace(
         measured,
         missing=missing,
-        notes=(*notes, *notes_on_sides(motion, wall, mirrored)),
+        notes=(*notes, *(notes_on_sides(motion, outline, mirrored) if wall.named else ())),
         doubts=(
             *doubts_of_wall(motion, phases, held_cavity, sectors, thickening_pct, stated),
-            *doubts_of_sides(motion, wall),
+            *doubts_of_sides(motion, outline),
         ),
         beats=tuple(
             find_phases(motion, held_cavity, None, None, beat) for beat in range(phases.beat_count or 0)
         ),
     )
     if motion.format_version == 1:  # what users stored keeps its values, and holds too little for an interval
-        return withheld(measured, only=("mass", "thickness", "mapse", *(["volume"] if discs else [])))
+        return withheld(measured, only=("mass", "thickness", "mapse", *(["volume"] if planes else [])))
     measured = withheld(measured)
     return replace(measured, uncertainty=uncertainty_of(measured, deformation))
 

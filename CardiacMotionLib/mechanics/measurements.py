@@ -1,5 +1,6 @@
 """What `measure` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..anatomy.segments import LEVELS, Sectors, sectors_of
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
+from .biplane import Planes
 from .discs import Discs
 from .mesh import WallMesh
 from .pairs import Pairs, measure_pairs
@@ -72,8 +74,10 @@ class Measurements:
     rotation_deg: dict[str, np.ndarray] = field(default_factory=dict)
     """By level, anticlockwise as seen from the apex."""
     cavity_length_mm: float | None = None
-    discs: tuple[Discs, Discs] | None = None
-    """Of an apical view's endocardium and epicardium."""
+    disc_planes: Planes = ()
+    """Those in which the volumes are taken by the method of discs."""
+    discs: tuple[Sequence[Discs], Sequence[Discs]] = ((), ())
+    """The endocardium's and the epicardium's, in each of those planes."""
     mass_g: float | None = None
     thickness_mm: dict[Region, np.ndarray] = field(default_factory=dict)
     """By frame, of 'global' and of each reliable segment's number."""
@@ -142,7 +146,7 @@ class Measurements:
     def volume_method(self) -> str | None:
         if self.volume_ml is None:
             return None
-        return "surface" if self.shape == "ventricle" else "single-plane discs"
+        return ("surface", "single-plane discs", "biplane discs")[len(self.discs[0])]
 
     def dispersion_ms(self, component: str) -> float:
         """The standard deviation of the time to peak over the segments but the cap, if 6 have one."""

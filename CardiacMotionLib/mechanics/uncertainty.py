@@ -15,7 +15,7 @@ from ..anatomy.wall import ENDO, EPI, MID
 from ..model.motion import Motion
 from .cavity import cavity_size
 from .deformation import COMPONENTS, Deformation
-from .discs import disc_volume_ml, discs_of
+from .discs import disc_volume_ml, discs_in
 from .strain import Region
 
 if TYPE_CHECKING:
@@ -56,8 +56,9 @@ _CINE = {
 }
 _CINE_CAVITY_PCT = 6.5  # of the end-diastolic size: where experts draw, and where they end the base
 _DRAWN_CAVITY_PCT = 3.0  # the same, where the user has drawn end-systole too
-# What the method of discs cannot know of the ventricle beside its planes, as shares of volume and mass.
-_UNSEEN_CAVITY, _UNSEEN_WALL = 0.2, 0.2
+# What the method of discs cannot know of the ventricle beside its planes, as shares of volume and mass:
+# about the 95th percentile of its error in one plane through real ventricles.
+_UNSEEN_CAVITY, _UNSEEN_WALL = 0.2, 0.25
 
 
 def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncertainty:
@@ -97,7 +98,7 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
         by_method = shares["longitudinal"] * measured.annulus_descent_mm[stop]
         found["global", "mapse_mm"] = math.hypot(miss_mm, by_method)
     if measured.mass_g is not None:  # either border may be off
-        by_shape = _UNSEEN_WALL if measured.discs else 0.0
+        by_shape = 0.0 if measured.shape == "ventricle" else _UNSEEN_WALL
         found["global", "lv_mass_g"] = measured.mass_g * math.hypot(depth, depth, by_shape)
     if measured.twist_deg is not None:
         radius_mm = float(deformation.wall.axis.radius(deformation.positions[start, MID]).mean())
@@ -105,9 +106,8 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
             np.degrees(miss_mm / radius_mm), shares["twist"] * measured.twist_deg[stop]
         )
     errors = depth, miss_mm / thickness_mm, shares["cavity"]
-    if measured.discs is not None:
-        found |= _of_cavity(measured, deformation, *errors, by_discs=True)
-    return found | _of_cavity(measured, deformation, *errors)
+    found |= _of_cavity(measured, deformation, *errors)
+    return found | (_of_cavity(measured, deformation, *errors, by_discs=True) if measured.disc_planes else {})
 
 
 def _method_shares(motion: Motion, shape: str | None) -> dict[str, float]:
@@ -128,7 +128,9 @@ def _of_cavity(
     positions = deformation.positions[measured.phases.systole[[0, -1]]]
     inner, outer = positions[:, ENDO], positions[:, EPI]
     (full, empty), deeper = (
-        disc_volume_ml([discs_of(lining)]) if by_discs else cavity_size(deformation.wall.shape, lining)
+        disc_volume_ml(discs_in(measured.disc_planes, lining))
+        if by_discs
+        else cavity_size(deformation.wall.shape, lining)
         for lining in (inner, inner + drawing * (outer - inner))
     )
     by_shape = _UNSEEN_CAVITY if by_discs else 0.0

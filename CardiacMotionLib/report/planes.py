@@ -63,9 +63,12 @@ def choose_planes(measured: Measurements, previews: Sequence[Cine]) -> list[Plan
     lengths = [min(_endocardium_mm(mesh, row, images.grid) for row in instants) for images in previews]
     kept = [each for each, mm in zip(previews, lengths, strict=True) if mm >= _LEAST_CUT * max(lengths)]
     if measured.view in APICAL_WALLS:
-        walls = APICAL_WALLS[measured.view][:: -1 if measured.mirrored else 1]
         own = previews[int(np.argmax(lengths))]
-        return [Plane(own, VIEWS[measured.view].capitalize(), "–".join(walls), measured.view)]
+        return [
+            Plane(
+                own, VIEWS[measured.view].capitalize(), _first_wall(measured, mesh, own.grid), measured.view
+            )
+        ]
     if measured.shape != "ventricle":
         name = LONG_AXIS if measured.shape == "long-axis section" else SHORT_AXIS
         return _numbered([Plane(images, name if max(lengths) else "Plane") for images in kept])
@@ -85,6 +88,18 @@ def choose_planes(measured: Measurements, previews: Sequence[Cine]) -> list[Plan
         return (SHORT_AXIS, LONG_AXIS, OBLIQUE).index(plane.name), depth_mm
 
     return _numbered(sorted(planes, key=order))
+
+
+def _first_wall(measured: Measurements, mesh: WallMesh, grid: Grid) -> str:
+    """Where an apical view's first wall lies in the picture, so that a reader can check its sides."""
+    wall = APICAL_WALLS[measured.view or ""][0]
+    inside = np.isin(
+        mesh.segment, [each.number for each in measured.segments if each.name.endswith(f" {wall}")]
+    )
+    places = mesh.positions[measured.phases.systole[0]]
+    right, down = (places[inside].mean(axis=0) - places.mean(axis=0)) @ grid.direction[:, :2]
+    sides = {"left": -right, "right": right, "top": -down, "bottom": down}
+    return f"{wall} at the {max(sides, key=sides.__getitem__)}"
 
 
 def _endocardium_mm(mesh: WallMesh, row: int, grid: Grid) -> float:

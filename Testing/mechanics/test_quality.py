@@ -81,12 +81,14 @@ def test_planes_that_meet_only_at_the_apex_give_no_global_circumferential_strain
     assert "short-axis views" in result.missing["circumferential"]
 
 
-def test_two_long_axis_planes_give_no_volume(healthy):
+def test_two_long_axis_planes_give_volumes_by_discs(healthy, truth):
     phantom, motion = healthy
     result = measure(seen_in(motion, long_axis(phantom.heart, 30, 120), 8), landmarks=phantom.landmarks)
     assert sum("radial" in segment.observed for segment in result.segments) > 12
-    assert result.summary()["ef_pct"] is None
-    assert "short-axis views" in result.missing["volume"]
+    summary, exact = result.summary(), truth(phantom)
+    assert summary["volume_method"] == "biplane discs"
+    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=1)
+    assert summary["edv_ml"] == pytest.approx(exact.volume(0.0), rel=0.03)
 
 
 def test_a_plane_that_grazes_the_wall_gives_no_global_circumferential_strain(healthy):
