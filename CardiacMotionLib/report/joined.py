@@ -1,11 +1,13 @@
 """The folder of several views that were measured together."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..io.results import read_previews, read_result, replace_folder
-from ..io.results.description import DESCRIPTION
+from ..io.results.replacement import CONTENTS, finish_replacement
 from ..mechanics.joined import JoinedViews
 from ..mechanics.joining import measure_together
 from ..model.cine import Cine
@@ -75,7 +77,12 @@ def write_joined(
 
 
 def _check_output(folder: Path) -> None:
-    if (folder / DESCRIPTION).exists() or (folder / "cohort.csv").exists():
+    """Measuring again replaces a joined result, but nothing else."""
+    finish_replacement(folder)
+    with suppress(OSError, ValueError, TypeError):
+        if "views" in json.loads((folder / "summary.json").read_bytes()):
+            return
+    if (folder / CONTENTS).exists():
         raise InputError(
-            f"{folder} holds a tracked result or a cohort. Choose another folder for the joined views."
+            f"{folder} holds another kind of result. Choose a new or empty folder for the joined views."
         )
