@@ -12,6 +12,7 @@ from .result.motion import replaceMotion
 from .result.result import MotionResult
 from .result.strain import setStrain
 from .tasks import Outcome, Strain, Update
+from .unpacking import keep
 
 _OPTIONS = {"endDiastole": "end_diastole", "endSystole": "end_systole"}
 
@@ -44,6 +45,7 @@ class Revision:
         if self._undo or self.task.correction:
             replaceMotion(result, outcome.motion)
             (history.forgetLatest if self._undo else history.remember)(result)
+            keep(outcome.packed, (outcome.motion, result.unpacked[1]))
             result.store(outcome.motion, outcome.packed)
         if isinstance(outcome.strain, Strain):
             setStrain(result, outcome.strain)

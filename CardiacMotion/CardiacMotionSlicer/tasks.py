@@ -1,12 +1,11 @@
 """The slow work, free of Slicer, so that the console and the background process run the same code."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from CardiacMotionLib.io.results import make_previews, pack_result, unpack_result
+from CardiacMotionLib.io.results import make_previews, pack_result
 from CardiacMotionLib.model.cine import Cine
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.grid import Grid
@@ -14,18 +13,19 @@ from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.progress import Progress, part_of
 from CardiacMotionLib.model.settings import Settings
+from CardiacMotionLib.model.threads import in_background
 from CardiacMotionLib.study import follow
+
+from .unpacking import keep, unpacked
 
 if TYPE_CHECKING:
     from CardiacMotionLib.mechanics.measurements import Measurements
+    from CardiacMotionLib.report.tables import Table
 
     from .corrections import Correction
 
 _PALETTE_SIZE = 255
 _BULLSEYE_DPI = 160
-
-# Measuring always starts from the packed motion, so that it gives the same digits after an undo or a reload.
-unpacked = lru_cache(maxsize=2)(unpack_result)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Strain:
 
     measured: "Measurements"
     component: str
+    summary: dict[str, Any]
+    tables: "dict[str, Table]"
     palette: np.ndarray | None = None
     """[n, RGBA] over the component's range. The first is the grey of what was not measured."""
     bullseye: np.ndarray | None = None
@@ -50,12 +52,14 @@ class Strain:
     def showing(cls, measured: "Measurements", component: str | None = None) -> "Strain":
         from CardiacMotionLib.report.bullseye import bullseye
         from CardiacMotionLib.report.style import LIMITS_PCT, colours
+        from CardiacMotionLib.report.tables import tables_of
 
         if component not in (None, *LIMITS_PCT):
             raise InputError(f"There is no component {component!r}; choose one of {', '.join(LIMITS_PCT)}.")
         component = component or min(LIMITS_PCT, key=measured.missing.__contains__)
+        values = measured.summary(), tables_of(measured)
         if measured.shape is None:
-            return cls(measured, component)
+            return cls(measured, component, *values)
         from matplotlib.backends.backend_agg import FigureCanvasAgg
 
         ramp = np.linspace(-1, 1, _PALETTE_SIZE) * LIMITS_PCT[component]
@@ -63,7 +67,9 @@ class Strain:
         canvas = FigureCanvasAgg(bullseye(measured, component))
         canvas.figure.set_dpi(_BULLSEYE_DPI)
         canvas.draw()
-        return cls(measured, component, colours(component, ramp), np.array(canvas.buffer_rgba())[..., :3])
+        return cls(
+            measured, component, *values, colours(component, ramp), np.array(canvas.buffer_rgba())[..., :3]
+        )
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,7 @@ class Task:
             return Outcome(motion, packed)
         progress(0.9, "Measuring")
         try:
+            # As it is stored, so that it gives the same digits after an undo or a reload.
             return Outcome(motion, packed, Strain.of(unpacked(packed)[0], **self.measuring))
         except InputError as error:
             return Outcome(motion, packed, error)
@@ -104,15 +111,14 @@ class Update:
     correction: "Correction | None" = None
 
     def run(self, progress: Progress) -> Outcome:
-        packed = self.packed
+        motion, previews = unpacked(self.packed)
         if self.correction:
-            motion, previews = unpacked(packed)
-            packed = pack_result(self.correction.applied(motion, part_of(progress, 0, 0.6)), previews)
-        motion = unpacked(packed)[0]
-        if self.measuring is None:
-            return Outcome(motion, packed)
-        progress(0.6, "Measuring")
-        return Outcome(motion, packed, Strain.of(motion, **self.measuring))
+            motion = self.correction.applied(motion, part_of(progress, 0, 0.4))
+        packing = in_background(lambda: pack_result(motion, previews) if self.correction else self.packed)
+        progress(0.4, "Measuring")
+        strain = None if self.measuring is None else Strain.of(motion, **self.measuring)
+        keep(packing.result(), (motion, previews))
+        return Outcome(motion, packing.result(), strain)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ outcome, or the `InputError`, there. Progress goes to stdout, a line a step. It 
 so with Slicer.
 """
 
+import gc
 import json
 import os
 import pickle
@@ -45,6 +46,7 @@ def serve(folder: Path) -> None:
     for _ in sys.stdin.buffer:
         runTask(folder)
         _say(DONE)
+        gc.collect()  # now, while nobody waits
     _stop(folder)
 
 

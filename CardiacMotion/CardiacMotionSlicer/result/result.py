@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from CardiacMotionLib.model.motion import Motion
 
 _VIEW, _IMAGES = "view", "images"
+_LINE = 1000  # characters; one endless line would stall a text editor, and short ones are slow to make
 _DISPLAYED = ("vtkMRMLModelNode", "vtkMRMLMarkupsNode", "vtkMRMLSegmentationNode")
 
 
@@ -49,7 +50,8 @@ class MotionResult(Result):
 
     def store(self, motion: "Motion", packed: bytes) -> None:
         """Takes this as its motion. Its other nodes stay as they are."""
-        self.node.SetText(base64.encodebytes(packed).decode())
+        text = base64.b64encode(packed).decode()
+        self.node.SetText("\n".join(text[start : start + _LINE] for start in range(0, len(text), _LINE)))
         corrected = sorted(motion.annotations.frames)
         self.note(warnings=motion.warnings, acquisition=motion.acquisition, corrected_frames=corrected)
         self.note(checksum=zlib.crc32(packed))
@@ -57,7 +59,7 @@ class MotionResult(Result):
     @property
     def unpacked(self) -> "tuple[Motion, list[Cine]]":
         """The motion and its previews."""
-        from ..tasks import unpacked
+        from ..unpacking import unpacked
 
         return unpacked(self.packed)
 

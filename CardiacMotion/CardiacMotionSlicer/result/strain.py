@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from CardiacMotionLib.report.style import Headline, caption, headlines
-from CardiacMotionLib.report.tables import tables_of
 
 from ..nodes.geometry import FLIP, imageOf
 from ..tasks import Strain
@@ -30,11 +29,11 @@ def setStrain(result: MotionResult, strain: Strain) -> None:
 
 def setValues(result: Result, strain: Strain) -> None:
     """The bull's-eye, the tables, the plots and the summary."""
-    measured, summary = strain.measured, strain.measured.summary()
+    measured, summary = strain.measured, strain.summary
     if measured.shape is not None:
         _setBullseye(result, strain)
         _setRows(result, "summary", Headline._fields, headlines(summary))
-    for file, table in tables_of(measured).items():
+    for file, table in strain.tables.items():
         _setRows(result, PurePath(file).stem, *table)
     setCharts(result, measured, strain.component)
     exact = {"landmarks": measured.options.plain()["landmarks"]}

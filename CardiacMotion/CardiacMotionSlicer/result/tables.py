@@ -25,15 +25,7 @@ def setTable(result: Result, role: str, columns: Mapping[str, Sequence[Any] | np
     """An array stays numeric. A list with gaps becomes text, so that what was not measured is empty."""
     table = vtkTable()
     for name, values in columns.items():
-        cells = [] if isinstance(values, np.ndarray) else list(map(safe_cell, values))
-        if any(cell is None or isinstance(cell, str) for cell in cells):
-            column = vtkStringArray()
-            for cell in cells:
-                column.InsertNextValue(
-                    "" if cell is None else str(round(cell, 4) if isinstance(cell, float) else cell)
-                )
-        else:
-            column = numpy_to_vtk(np.array(values, float).round(4), deep=True)
+        column = _column(values)
         column.SetName(name)
         table.AddColumn(column)
     node = result.ensure(role, "vtkMRMLTableNode", role.rpartition(".")[2])
@@ -41,6 +33,21 @@ def setTable(result: Result, role: str, columns: Mapping[str, Sequence[Any] | np
     node.SetUseColumnTitleAsColumnHeader(True)
     node.SetLocked(True)
     return node
+
+
+def _column(values: Sequence[Any] | np.ndarray) -> Any:
+    numeric = not any(issubclass(kind, str | None) for kind in set(map(type, values)))
+    if isinstance(values, np.ndarray) or (numeric and np.isfinite(values).all()):
+        return numpy_to_vtk(np.array(values, float).round(4), deep=True)
+    texts = {value: _text(safe_cell(value)) for value in set(values)}  # names and gaps repeat
+    column = vtkStringArray()
+    for value in values:
+        column.InsertNextValue(texts[value])
+    return column
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None else str(round(cell, 4) if isinstance(cell, float) else cell)
 
 
 def setCharts(result: Result, measured: "Measurements", component: str) -> None:
