@@ -6,8 +6,23 @@ import numpy as np
 
 from ..model.errors import InputError
 from ..model.view import APICAL_WALLS
-from .axis import Axis
+from .anatomy import Anatomy
+from .axis import Axis, length
+from .landmarks import Landmarks
 from .outline import Outline
+
+_LEAST_VALVE = 0.08  # of the way round; a smaller gap is a flaw in a ring
+
+
+def outline_for(anatomy: Anatomy, landmarks: Landmarks, view: str | None) -> Outline:
+    """As `Anatomy.outline`, but an apical view says that a round wall with a gap is a horseshoe."""
+    outline = anatomy.outline(landmarks)
+    is_open_ring = outline.shape == "short-axis section" and (~outline.drawn).mean() > _LEAST_VALVE
+    if view not in APICAL_WALLS or not is_open_ring or landmarks.towards_apex is not None:
+        return outline
+    base = outline.layers[1][~outline.drawn].mean(axis=0)
+    apex = max(outline.layers[2][outline.drawn], key=lambda point: float(length(point - base)))
+    return anatomy.outline(Landmarks(apex, base)).marked(landmarks)
 
 
 def check_view_fits(view: str, outline: Outline | None) -> None:

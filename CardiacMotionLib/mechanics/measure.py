@@ -8,7 +8,7 @@ import numpy as np
 from ..anatomy.anatomy import anatomy_of
 from ..anatomy.insertion import rv_anterior
 from ..anatomy.landmarks import Landmarks
-from ..anatomy.orientation import check_view_fits
+from ..anatomy.orientation import check_view_fits, outline_for
 from ..anatomy.outline import Outline
 from ..anatomy.recognition import NoVentricle
 from ..anatomy.segments import sectors_of, segments_in
@@ -93,7 +93,7 @@ def measure(
     if motion.mask is None:
         return _points_only(motion, options, "Only points were tracked. Track with a mask of the wall.")
     try:
-        outline = anatomy_of(motion.mask).outline(marks)
+        outline = outline_for(anatomy_of(motion.mask), marks, view)
     except NoVentricle as sign:
         return _points_only(motion, options, f"The mask is not the wall of a left ventricle: {sign}.")
     if outline.shape == "short-axis section" and marks.rv_anterior is not None and marks.towards_apex is None:

@@ -4,7 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.orientation import check_view_fits
+from ..anatomy.landmarks import Landmarks
+from ..anatomy.orientation import check_view_fits, outline_for
+from ..anatomy.outline import Outline
+from ..anatomy.recognition import NoVentricle
 from ..model.view import check_view_name
 from .inputs import Inputs
 
@@ -14,10 +17,17 @@ def view_fields(inputs: Inputs, view: str | None, mirrored: bool) -> dict[str, A
     check_view_name(view, mirrored)
     grids = [each.grid for each in inputs.views]
     if view is not None:
-        check_view_fits(view, inputs.anatomy.ventricle if inputs.anatomy else None)
+        check_view_fits(view, _outline(inputs, view))
     shown = grids[0]
     if len(grids) > 1 and inputs.mask is not None:
         # Other planes may cross the one that was drawn on.
         across = np.linalg.eigh(np.cov(inputs.mask.probes.T, bias=True))[1][:, 0]
         shown = max(grids, key=lambda grid: abs(grid.normal @ across))
     return {"view": view, "mirrored": mirrored, "image_axes": shown.direction.T[:2]}
+
+
+def _outline(inputs: Inputs, view: str) -> Outline | None:
+    try:
+        return inputs.anatomy and outline_for(inputs.anatomy, Landmarks(), view)
+    except NoVentricle:
+        return None

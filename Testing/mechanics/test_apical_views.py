@@ -194,3 +194,21 @@ def test_a_short_axis_loop_is_named_by_rv_anterior_alone(cup, moving, options, s
         [90, 150, 210, 270, 330, 30], abs=3
     )
     assert "taken as the mid level" in result.notes[0]
+
+
+def test_an_apical_view_tells_a_globular_ventricle_from_a_ring(cup, moving):
+    upright = np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]])
+    globe = cup((36, 36, 38), 8, base=-30)
+    wall = globe.on(Grid((110, 110, 1), (1, 1, 5), (-55, 0, 55), upright))
+    motion = moving(wall, [lambda p: p, lambda p: 0.96 * p])
+    assert measure(motion).shape == "short-axis section"
+    summary = measure(motion, view="a4c", end_diastole=0, end_systole=1).summary()
+    assert summary["gls_pct"] == pytest.approx(-4, abs=0.1)
+    assert summary["edv_ml"] == pytest.approx(globe.cavity_ml(), rel=0.03)
+
+
+def test_one_beat_of_a_longer_loop_is_joined(views):
+    several = measure(tracked(loop("a2c", frames=26, beats=2.6), "a2c"), beat=1)
+    joined = join_views([views["a4c"], several])
+    assert joined.summary()["gls_pct"] == pytest.approx(views["a4c"].summary()["gls_pct"], abs=1)
+    assert np.flatnonzero(np.isfinite(joined.volume_ml)).tolist() == list(range(10, 21))
