@@ -33,6 +33,8 @@ class Study:
     label: str | None = None
     rv_label: str | None = None
     la_label: str | None = None
+    rv_curve: tuple[Path, ...] = ()
+    la_curve: tuple[Path, ...] = ()
     reference_frame: int | None = None
     frames: slice | None = None
     spacing: tuple[float, ...] | None = None
@@ -64,6 +66,7 @@ class Study:
         points = None if self.points is None else read_points(self.points)
         mask_at = [(frame, self._read_mask(path)) for frame, path in self.mask_at]
         points_at = [(frame, read_points(path)) for frame, path in self.points_at]
+        rv_curve, la_curve = ([*map(read_points, paths)] for paths in (self.rv_curve, self.la_curve))
         views = read_views(
             *self.images,
             spacing=self.spacing,
@@ -78,6 +81,8 @@ class Study:
             points=points,
             mask_at=mask_at,
             points_at=points_at,
+            rv_curve=rv_curve,
+            la_curve=la_curve,
             reference_frame=self.reference_frame,
             frames=self._frames(views[0].frame_count),
             view=self.view,

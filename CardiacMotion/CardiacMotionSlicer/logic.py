@@ -147,7 +147,8 @@ class MotionLogic:
         The options are `segment` (an ID, a name, a label value, several of those, or "all"; by default the
         only one or the myocardium), `referenceFrame` (by default the one drawn on if that is known, or else
         the one on screen), `frames`, `acquisition`, `trustMask`, `view`, `mirrored`, `settings`, `rvSegment`
-        and `laSegment`, and `maskAt` and `pointsAt`, which give nodes by the frame that they were drawn on.
+        and `laSegment`, `rvCurve` and `laCurve` (an open curve, or a list with one for each plane), and
+        `maskAt` and `pointsAt`, which give nodes by the frame that they were drawn on.
         """
         run = self.prepare("speckle", [images], mask=mask, points=points, **options)
         return self.finish(run, run.task.run(progress))

@@ -16,11 +16,13 @@ from CardiacMotionLib.model.timing import align_views
 from .choices import METHODS
 from .nodes import annotations
 from .nodes.annotations import NodesAt, Segments
+from .nodes.curves import curveNodes, curveOf
 from .nodes.drawn import describeFrames, framesOf
 from .nodes.images import frameOnScreen, imageNode, playsInTime, viewsOf
 from .nodes.points import pointsOf
 from .nodes.scene import Node, allOrNothing, nameOf
 from .nodes.sequences import browserOf, goToFrame, sequenceOf
+from .result.chambers import addChambers
 from .result.motion import addMotion
 from .result.playing import playCopies
 from .result.result import MotionResult
@@ -42,6 +44,8 @@ class Run:
         segment: Label = None,
         rvSegment: Label = None,
         laSegment: Label = None,
+        rvCurve: Node | Sequence[Node] | None = None,
+        laCurve: Node | Sequence[Node] | None = None,
         referenceFrame: int | None = None,
         frames: range | None = None,
         acquisition: str | None = None,
@@ -62,7 +66,8 @@ class Run:
         if wall and wall.by_frame and referenceFrame is None:
             referenceFrame = min(frame for frame, each in wall.by_frame.items() if each.voxels is wall.voxels)
         self._images = Images(images, wall)
-        self._drawn = [node for node in (mask, points) if node]
+        curves = {"rv_curve": curveNodes(rvCurve), "la_curve": curveNodes(laCurve)}
+        self._drawn = [node for node in (mask, points, *curves["rv_curve"], *curves["la_curve"]) if node]
         self.inputs = [*self._images.nodes, *self._drawn]
         self.referenceFrame = self._drawnFrame() if referenceFrame is None else referenceFrame
         for node in self._drawn:
@@ -80,6 +85,7 @@ class Run:
         tracking["reference_frame"] = self.referenceFrame
         tracking |= {"mask_at": segments.masksAt(maskAt), "points_at": annotations.pointsAt(pointsAt)}
         tracking |= {"acquisition": acquisition, "trust_mask": trustMask, "view": view, "mirrored": mirrored}
+        tracking |= {keyword: list(map(curveOf, nodes)) for keyword, nodes in curves.items()}
         self.task = Task(self._images.views, settings or kind(), tracking, measuring)
 
     def publish(self, outcome: Outcome) -> MotionResult:
@@ -153,6 +159,7 @@ def publish(motion: Motion, packed: bytes, images: Images | Sequence[Cine]) -> M
             goToFrame(views[0], motion.row(motion.reference_frame))
         result.playWith(views, images.usedNodes if isinstance(images, Images) else [])
         addMotion(result, motion, views[0], firstItem)
+        addChambers(result, motion, views[0], firstItem)
         tissue = tissue_samples(motion, 500)
         result.note(bounds_lps_mm=[tissue.min(axis=0).tolist(), tissue.max(axis=0).tolist()])
     return result

@@ -82,6 +82,8 @@ STUDY_COLUMNS: dict[str, Parser] = {
     "label": Row.__getitem__,
     "rv_label": Row.__getitem__,
     "la_label": Row.__getitem__,
+    "rv_curve": Row.__getitem__,
+    "la_curve": Row.__getitem__,
     "mask_at": _at_frames,
     "points_at": _at_frames,
     "reference_frame": _whole,

@@ -23,12 +23,15 @@ class Inputs:
         others = {"mask": study.mask, "points": study.points, "landmarks": entry.landmarks}
         self._given = [("images", path) for path in study.images]
         self._given += [(role, path) for role, path in others.items() if path]
+        self._given += [(role, path) for role in ("rv_curve", "la_curve") for path in getattr(study, role)]
         self._at_frames = {"mask_at": study.mask_at, "points_at": study.points_at}
         self._given += [(role, path) for role, files in self._at_frames.items() for _, path in files]
 
     def fingerprint(self) -> str:
         """Of the release, the options and the files' contents. Moving or touching the files keeps it."""
-        options = vars(self._entry.study) | {"images": None, "mask": None, "points": None}
+        options = vars(self._entry.study) | dict.fromkeys(
+            ("images", "mask", "points", "rv_curve", "la_curve")
+        )
         options |= {role: [frame for frame, _ in files] for role, files in self._at_frames.items()}
         digest = hashlib.sha256(repr((__version__, options, self._entry.measuring)).encode())
         for role, path in self._given:

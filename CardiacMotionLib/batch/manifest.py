@@ -107,5 +107,7 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
     options["frame_time_ms"] = options.pop("frame_time", None)
     for column in ("mask_at", "points_at"):
         options[column] = tuple((frame, place(text)) for frame, text in options.get(column, ()))
+    for column in ("rv_curve", "la_curve"):
+        options[column] = tuple(filter(None, map(place, options.get(column, "").split("|"))))
     study = attempt(Study, images, settings, place(row["mask"]), place(row["points"]), **options)
     return Entry(name, method, study, place(row["landmarks"]), measuring, row["join"])

@@ -25,7 +25,8 @@ _FROM_SUMMARY = (
     *("reliable_segments", "failed_segments"),
     *("view", "gls_endo_pct", "lv_mass_g", "mapse_mm", "wall_thickness_mm", "volume_method"),
     *("peak_ejection_rate_ml_per_s", "peak_filling_rate_ml_per_s"),
-    *("early_diastolic_rate_per_s", "late_diastolic_rate_per_s"),
+    *("early_diastolic_rate_per_s", "late_diastolic_rate_per_s", "tapse_mm", "rv_free_wall_strain_pct"),
+    *("la_reservoir_strain_pct", "la_conduit_strain_pct", "la_contraction_strain_pct"),
 )
 _COLUMNS = (
     *("study", "method", "status", "verdict", *_FROM_SUMMARY),

@@ -104,10 +104,10 @@ def _show_views(summary: dict[str, Any]) -> None:
 
 def _show(summary: dict[str, Any]) -> None:
     from ..report.style import (
-        HEADLINE_KEYS,
         VERDICT_MEANINGS,
         brief_reason,
         further_values,
+        headline_keys,
         headlines,
         remarks,
         support,
@@ -124,7 +124,7 @@ def _show(summary: dict[str, Any]) -> None:
             f" {summary['end_diastolic_frame']}) to end-systole (frame {summary['end_systolic_frame']})"
         )
     if summary["shape"]:
-        for key, (label, value, unit, reason) in zip(HEADLINE_KEYS, headlines(summary), strict=True):
+        for key, (label, value, unit, reason) in zip(headline_keys(summary), headlines(summary), strict=True):
             if value is None:
                 click.echo(f"  {label:30}{'-':>6}  {with_flags(brief_reason(summary, reason))}")
                 continue

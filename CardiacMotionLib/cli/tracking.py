@@ -35,9 +35,25 @@ def _options(method: str) -> Decorator:
             help="The mask's labels to use: numbers or names joined by commas, or 'all'.",
         ),
         click.option(
-            "--rv-label", metavar="LABEL", help="The right ventricle's cavity, which names the segments."
+            "--rv-label",
+            metavar="LABEL",
+            help="The right ventricle's cavity. It names the segments, and gives RV strain and TAPSE.",
         ),
-        click.option("--la-label", metavar="LABEL", help="The left atrium's cavity."),
+        click.option("--la-label", metavar="LABEL", help="The left atrium's cavity, for its strain."),
+        click.option(
+            "--rv-curve",
+            type=PATH,
+            multiple=True,
+            metavar="FILE",
+            help="The right ventricle's free wall, from annulus to apex, as an open curve.",
+        ),
+        click.option(
+            "--la-curve",
+            type=PATH,
+            multiple=True,
+            metavar="FILE",
+            help="The left atrium, from annulus to annulus, as an open curve. Repeatable, one a plane.",
+        ),
         click.option(
             "--mask-at",
             type=(int, PATH),

@@ -18,13 +18,6 @@ _RATES = (
     "early_diastolic_rate_per_s",
     "late_diastolic_rate_per_s",
 )
-_OTHER_CHAMBERS = (
-    "tapse_mm",
-    "rv_free_wall_strain_pct",
-    "la_reservoir_strain_pct",
-    "la_conduit_strain_pct",
-    "la_contraction_strain_pct",
-)
 _OF_EACH_VIEW = (
     *("verdict", "mirrored", "end_diastolic_frame", "end_systolic_frame", "beat"),
     *("gls_pct", "gls_endo_pct", "edv_ml", "esv_ml", "ef_pct", "mapse_mm", "cavity_length_mm"),
@@ -81,11 +74,6 @@ class JoinedViews(Measurements):
     def summary(self) -> dict[str, Any]:
         """As one view's, with `views` for each one's own values, and `clock_view` for the frames' owner."""
         summary, own = super().summary(), {name: each.summary() for name, each in self.views.items()}
-        for key in _OTHER_CHAMBERS if self.verdict != "failed" else ():
-            givers = [each for each in own.values() if each.get(key) is not None]
-            half_widths = [each["uncertainty"][key] for each in givers if key in each["uncertainty"]]
-            summary[key] = _mean([each[key] for each in givers])
-            summary["uncertainty"] |= {key: _mean(half_widths)} if half_widths else {}
         return summary | {
             "view": "+".join(self.views),
             "clock_view": self.view,
@@ -95,10 +83,6 @@ class JoinedViews(Measurements):
                 for name, each in self.views.items()
             },
         }
-
-
-def _mean(values: list[float]) -> float | None:
-    return round(float(np.mean(values)), 4) if values else None
 
 
 def _heart_rate(measured: Measurements) -> float | None:

@@ -11,6 +11,7 @@ from ..anatomy.segments import APICAL_SECTORS, segments_in
 from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.view import APICAL_WALLS
+from .chambers import joined_chambers
 from .deformation import COMPONENTS
 from .discs import Discs, disc_volume_ml
 from .joined import JoinedViews
@@ -82,6 +83,7 @@ def join_views(views: Sequence[Measurements]) -> JoinedViews:
             for name, each in named.items()
             for doubt in each.doubts
         ),
+        chambers=joined_chambers(named, phasings),
         views=named,
         phasings=phasings,
         volume_views=tuple(planes),

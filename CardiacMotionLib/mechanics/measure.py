@@ -20,6 +20,7 @@ from ..model.view import check_view_name
 from .annulus import annulus_descent_mm
 from .biplane import disc_planes
 from .cavity import cavity_size
+from .chambers import with_chamber_strains
 from .deformation import deform
 from .discs import disc_volume_ml, discs_in
 from .explanations import TOPICS, explained, why_no_volume, why_not_whole
@@ -183,7 +184,7 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     if motion.format_version == 1:  # what users stored keeps its values, and holds too little for an interval
         return withheld(measured, only=("mass", "thickness", "mapse", *(["volume"] if planes else [])))
     measured = withheld(measured)
-    return replace(measured, uncertainty=uncertainty_of(measured, deformation))
+    return with_chamber_strains(replace(measured, uncertainty=uncertainty_of(measured, deformation)))
 
 
 def _check_rejected(rejected: tuple[int, ...], wall: Wall) -> None:

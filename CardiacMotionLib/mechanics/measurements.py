@@ -11,6 +11,7 @@ from ..model.errors import InputError
 from ..model.motion import Motion
 from ..model.points import Points
 from .biplane import Planes
+from .chambers import ChamberStrain
 from .discs import Discs
 from .mesh import WallMesh
 from .pairs import Pairs, measure_pairs
@@ -94,6 +95,8 @@ class Measurements:
     """Of a longer loop, each whole beat."""
     views: "dict[str, Measurements]" = field(default_factory=dict)
     """Of joined views, each one's own."""
+    chambers: tuple[ChamberStrain, ...] = ()
+    """Of the right ventricle and the left atrium, for each of `motion.chambers`."""
 
     @property
     def verdict(self) -> Verdict:

@@ -9,6 +9,7 @@ from ..anatomy.segments import LEVELS
 from ..anatomy.wall import LAYERS
 from ..model.motion import FORMAT_VERSION
 from .beats import beat_values
+from .chambers import with_chamber_values
 from .measurements import GLOBAL_NAMES, Measurements
 from .quality import NOT_DRAWN
 from .rates import flow_peaks
@@ -69,7 +70,8 @@ def summarise(measured: Measurements) -> dict[str, Any]:
         "notes": measured.notes,
         "options": options.plain(),
     }
-    return _plain(summary | {"uncertainty": _uncertainty(measured, summary)})
+    summary["uncertainty"] = _uncertainty(measured, summary)
+    return _plain(with_chamber_values(summary, measured.chambers))
 
 
 def _uncertainty(measured: Measurements, summary: dict[str, Any]) -> dict[str, float]:

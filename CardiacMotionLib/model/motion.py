@@ -7,6 +7,7 @@ import numpy as np
 
 from .annotations import Annotations
 from .bspline import basis, deformation, displacement
+from .chambers import ChamberLine
 from .evidence import Evidence
 from .grid import Grid
 from .mask import Mask
@@ -55,6 +56,8 @@ class Motion:
     """Whether the images show the mirror image of that view."""
     image_axes: np.ndarray | None = None
     """[2, 3]: the ways to the images' right and to their bottom. By default the mask's x and y."""
+    chambers: tuple[ChamberLine, ...] = ()
+    """The borders of the right ventricle and the left atrium, which are followed on their own."""
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from .. import __version__
 from ..mechanics.measurements import Measurements
 from ..model.errors import with_flags
 from . import plots, style
+from .chambers import chambers_part
 from .discs import SIDES
 from .heading import Heading
 from .planes import Plane
@@ -34,10 +35,11 @@ def render_page(
         motion=measured.motion,
         summary=summary,
         caption=style.caption(measured),
-        headlines=dict(zip(style.HEADLINE_KEYS, style.headlines(summary), strict=True)),
+        headlines=dict(zip(style.headline_keys(summary), style.headlines(summary), strict=True)),
         remarks=[remark for remark in remarks if remark not in summary["doubts"]],
         player=player_data(measured, planes, wall["components"]) if planes else None,
         **wall,
+        **chambers_part(measured),
         **points_part(measured),
         **provenance_part(measured),
     )

@@ -14,6 +14,7 @@ from ..mechanics.measurements import Measurements
 from ..mechanics.mesh import WallMesh
 from ..model.grid import Grid
 from ..model.motion import Motion
+from .chambers import chamber_edges
 from .corrections import corrected_frames, drawn_borders, drawn_points
 from .planes import Plane, cut
 from .plots import frame_places_px
@@ -42,6 +43,7 @@ def player_data(measured: Measurements, planes: Sequence[Plane], components: lis
     A line of the outline is x₀, y₀, x₁, y₁, its segment, whether that is reliable, and a shade for each
     component. A dot is x, y, its point or -1, whether it is off the plane, and whether it is lost.
     What the user drew has `borders` of x₀, y₀, x₁, y₁, and `marks` of x, y and whether off the plane.
+    A piece of the other `chambers` is x₀, y₀, x₁, y₁, and whether its line gave values.
     """
     motion, phases = measured.motion, measured.phases
     beat = (
@@ -119,6 +121,7 @@ def _plane_data(
         "mm": (grid.spacing * grid.size)[:2].tolist(),
         "film": _film(plane.images.voxels[rows, 0]),
         "lines": [_packed(_lines(mesh, row, grid, components)) if mesh else "" for row in rows],
+        "chambers": [_packed(_chambers(measured, row, grid)) for row in rows],
         "dots": [_packed(_dots(dots, row, grid, with_distant=mesh is None)) for row in rows],
         "borders": [_packed(_SUBPIXELS * drawn_borders(motion, frame, grid)) for frame in frames],
         "marks": [_packed(_marks(motion, frame, grid)) for frame in frames],
@@ -164,6 +167,11 @@ def _lines(mesh: WallMesh, row: int, grid: Grid, components: list[str]) -> np.nd
     columns = [_on_plane(grid, ends).reshape(-1, 4), mesh.segment[vertices], mesh.reliable[vertices], *shades]
     lines = np.column_stack(columns)
     return np.where(np.isnan(lines), _SHADES, lines)
+
+
+def _chambers(measured: Measurements, row: int, grid: Grid) -> np.ndarray:
+    ends, held = chamber_edges(measured, row, grid)
+    return np.column_stack([_on_plane(grid, ends).reshape(-1, 4), held])
 
 
 def _dots(dots: _Dots, row: int, grid: Grid, *, with_distant: bool) -> np.ndarray:

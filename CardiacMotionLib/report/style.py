@@ -85,8 +85,27 @@ _HEADLINES = (
     ("LV mass", "lv_mass_g", "g", "mass"),
     ("MAPSE", "mapse_mm", "mm", "mapse"),
 )
-HEADLINE_KEYS = tuple(key for _, key, _, _ in _HEADLINES)
-"""The summary's keys, in the order of `headlines`."""
+_OF_OTHER_CHAMBERS = (
+    ("RV free-wall strain", "rv_free_wall_strain_pct", "%"),
+    ("TAPSE", "tapse_mm", "mm"),
+    ("LA reservoir strain", "la_reservoir_strain_pct", "%"),
+    ("LA conduit strain", "la_conduit_strain_pct", "%"),
+    ("LA contraction strain", "la_contraction_strain_pct", "%"),
+)
+
+
+def _shown(summary: dict[str, Any]) -> list[tuple[str, str, str, str]]:
+    """The other chambers have a place only where they were drawn."""
+    drawn = {key for each in summary.get("chambers", ()) for key in each}
+    return [
+        *_HEADLINES,
+        *((label, key, unit, key) for label, key, unit in _OF_OTHER_CHAMBERS if key in drawn),
+    ]
+
+
+def headline_keys(summary: dict[str, Any]) -> list[str]:
+    """The summary's keys, in the order of `headlines`."""
+    return [key for _, key, _, _ in _shown(summary)]
 
 
 def headlines(summary: dict[str, Any]) -> list[Headline]:
@@ -98,7 +117,7 @@ def headlines(summary: dict[str, Any]) -> list[Headline]:
             unit,
             summary["not_measured"].get(topic, "") if summary.get(key) is None else "",
         )
-        for label, key, unit, topic in _HEADLINES
+        for label, key, unit, topic in _shown(summary)
     ]
 
 
@@ -143,6 +162,8 @@ def support(summary: dict[str, Any], key: str) -> str:
         return "of the drawn wall" if summary["shape"] == "ventricle" else "by discs, from the drawn wall"
     if key == "mapse_mm":
         return "mean around the annulus" if summary["shape"] == "ventricle" else "mean of the walls"
+    if planes := sum(each.get(key) is not None for each in summary.get("chambers", ())):
+        return "from its border" if planes == 1 else f"mean of {planes} planes"
     drawn = summary["drawn_segments"]
     for component, name in GLOBAL_NAMES.items():
         if key in (f"{name}_pct", f"{name}_endo_pct"):

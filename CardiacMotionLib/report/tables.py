@@ -96,6 +96,17 @@ def pair_table(measured: Measurements) -> Table:
     ]
 
 
+def chamber_table(measured: Measurements) -> Table:
+    """The right ventricle's and left atrium's curves, one row for each line and frame."""
+    rows = []
+    for each in measured.chambers:
+        if each.strain_pct is not None:
+            excursion = each.strain_pct * np.nan if each.excursion_mm is None else each.excursion_mm
+            names = (each.line.chamber, each.view or each.line.view, measured.options.measure)
+            rows += _by_frame(measured, names, [each.strain_pct, excursion])
+    return ["frame", "time_ms", "chamber", "view", "measure", "strain_pct", "annular_excursion_mm"], rows
+
+
 TABLES: dict[str, Callable[[Measurements], Table]] = {
     "segments.csv": segment_table,
     "strain.csv": strain_table,
@@ -105,10 +116,11 @@ TABLES: dict[str, Callable[[Measurements], Table]] = {
 
 
 def tables_of(measured: Measurements) -> dict[str, Table]:
-    """By file. Joined views have no pairs of points."""
+    """By file. Joined views have no pairs of points, and other chambers a file only if drawn."""
+    tables = TABLES | ({"chambers.csv": chamber_table} if measured.chambers else {})
     return {
         file: table(measured)
-        for file, table in TABLES.items()
+        for file, table in tables.items()
         if not (measured.views and table is pair_table)
     }
 

@@ -20,6 +20,7 @@ from ..model.settings import TrackingSettings
 from ..model.threads import own_threads
 from .acquisition import Acquisition
 from .assessment import found_again
+from .chambers.drawings import pulled_onto
 from .drawings import checked_annotations, interpreted, superseded
 from .prior import Kernel, Prior
 from .problem import Problem
@@ -101,6 +102,7 @@ def corrected(motion: Motion, annotations: Annotations, progress: Progress) -> M
     if outlines:
         outlines.near(solution.weights)
     _check_met(better, binding, outlines, problem)
+    better = pulled_onto(better, annotations)
     progress(1.0, "Corrected")
     return replace(better, evidence=found_again(motion.evidence, solution.found, problem.reference))
 

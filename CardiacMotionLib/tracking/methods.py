@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..model.annotations import Annotations, MasksAt, PointsAt
+from ..model.chambers import Curves
 from ..model.cine import Cine
 from ..model.errors import InputError
 from ..model.mask import Mask
@@ -13,6 +14,7 @@ from ..model.progress import Progress, part_of, silent
 from ..model.settings import TrackingSettings
 from ..model.threads import own_threads
 from . import checks
+from .chambers.drawings import drawn_lines, with_chambers
 from .correction import corrected
 from .inputs import Inputs
 from .multiview.settings import MultiviewSettings
@@ -28,6 +30,8 @@ def track_speckles(
     mask: Mask | None = None,
     mask_at: MasksAt = None,
     points_at: PointsAt = None,
+    rv_curve: Curves = None,
+    la_curve: Curves = None,
     reference_frame: int | None = None,
     frames: range | None = None,
     acquisition: str | None = None,
@@ -45,6 +49,8 @@ def track_speckles(
         mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
         mask_at: By frame, the wall or the cavity as drawn there. The motion is pulled onto it.
         points_at: By frame, where some of `points` lie there, by their labels.
+        rv_curve, la_curve: Open curves on the reference frame, one a long-axis plane: the right ventricle's
+            free wall, and the left atrium from annulus to annulus. They take the place of the mask's labels.
         reference_frame: Where the mask and points were drawn. By default the first of `frames`, or a label
             sequence's first drawn frame, or the frame that the mask clearly fits.
         frames: The consecutive frames to follow; by default all.
@@ -74,7 +80,16 @@ def track_speckles(
     annotations = Annotations.of(mask_at, points_at)
     chosen = _overridden(settings or SpeckleSettings(), acquisition, trust_mask)
     return _follow(
-        [cine], mask, points, annotations, reference_frame, frames, chosen, (view, mirrored), progress
+        [cine],
+        mask,
+        points,
+        annotations,
+        (rv_curve, la_curve),
+        reference_frame,
+        frames,
+        chosen,
+        (view, mirrored),
+        progress,
     )
 
 
@@ -85,6 +100,8 @@ def register_views(
     points: Points | None = None,
     mask_at: MasksAt = None,
     points_at: PointsAt = None,
+    rv_curve: Curves = None,
+    la_curve: Curves = None,
     reference_frame: int | None = None,
     frames: range | None = None,
     acquisition: str | None = None,
@@ -100,8 +117,8 @@ def register_views(
         views: Stacks and single planes, related by their patient geometry. Frame numbers are those of the
             first that crosses the mask.
         mask: The wall on the reference frame. Of a label sequence, every frame that is not empty counts.
-        points, mask_at, points_at, reference_frame, frames, acquisition, trust_mask, view, mirrored,
-            progress: As in `track_speckles`.
+        points, mask_at, points_at, rv_curve, la_curve, reference_frame, frames, acquisition, trust_mask,
+            view, mirrored, progress: As in `track_speckles`.
         settings: By default `MultiviewSettings()`.
 
     Returns:
@@ -123,7 +140,16 @@ def register_views(
     annotations = Annotations.of(mask_at, points_at)
     chosen = _overridden(settings or MultiviewSettings(), acquisition, trust_mask)
     return _follow(
-        cines, mask, points, annotations, reference_frame, frames, chosen, (view, mirrored), progress
+        cines,
+        mask,
+        points,
+        annotations,
+        (rv_curve, la_curve),
+        reference_frame,
+        frames,
+        chosen,
+        (view, mirrored),
+        progress,
     )
 
 
@@ -143,6 +169,7 @@ def _follow(
     mask: Mask | None,
     points: Points | None,
     annotations: Annotations,
+    curves: tuple[Curves, Curves],
     reference_frame: int | None,
     frames: range | None,
     settings: TrackingSettings,
@@ -151,7 +178,11 @@ def _follow(
 ) -> Motion:
     inputs = Inputs.checked(views, mask, points, annotations, reference_frame, frames)
     named = view_fields(inputs, *naming)
-    if not inputs.annotations:
-        return replace(track(inputs, settings, progress), **named)
-    motion = replace(track(inputs, settings, part_of(progress, 0.0, 0.8)), **named)
-    return corrected(motion, inputs.annotations, part_of(progress, 0.8, 1.0))
+    drawn = drawn_lines(inputs, *curves)
+    end = 0.8 if inputs.annotations else 1.0
+    tracked = 0.85 * end if drawn else end
+    motion = replace(track(inputs, settings, part_of(progress, 0.0, tracked)), **named)
+    motion = with_chambers(motion, drawn, inputs, part_of(progress, tracked, end))
+    return (
+        corrected(motion, inputs.annotations, part_of(progress, end, 1.0)) if inputs.annotations else motion
+    )

@@ -5,7 +5,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from CardiacMotionLib.report.style import HEADLINE_KEYS, Headline, headlines, remarks, with_uncertainty
+from CardiacMotionLib.report.style import Headline, headline_keys, headlines, remarks, with_uncertainty
 
 from ..choices import Choices
 from ..logic import MotionLogic
@@ -144,7 +144,7 @@ class ResultStep:
     def _measured(self) -> dict[str, Headline]:
         """By the summary's key."""
         summary = self._current.summary
-        found = zip(HEADLINE_KEYS, headlines(summary), strict=True) if self._current.hasWall else ()
+        found = zip(headline_keys(summary), headlines(summary), strict=True) if self._current.hasWall else ()
         return {key: each for key, each in found if each.value is not None}
 
     def _labels(self) -> list[str]:

@@ -47,7 +47,7 @@ def addMotion(result: MotionResult, motion: Motion, clock: Node, firstItem: int)
         _addCurves(result, paths)
     else:
         model = result.ensure("motion.paths", "vtkMRMLModelNode", "paths")
-        model.SetAndObservePolyData(_lines(FLIP * paths.positions))
+        model.SetAndObservePolyData(polylines(FLIP * paths.positions))
         model.CreateDefaultDisplayNodes()
         _styleModel(model.GetDisplayNode(), _PATH_COLOUR)
     play(result, "motion.arrows", "velocity", clock, values, _arrows(paths), _styleArrows)
@@ -94,7 +94,7 @@ def _cloud(positions: np.ndarray) -> Any:
     return cloud
 
 
-def _lines(positions: np.ndarray) -> Any:
+def polylines(positions: np.ndarray) -> Any:
     """A polyline for each point of `positions` [frame, point, 3]."""
     surface, lines = _cloud(positions.swapaxes(0, 1).reshape(-1, 3)), vtkCellArray()
     lines.SetData(

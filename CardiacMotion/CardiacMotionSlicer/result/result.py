@@ -91,6 +91,11 @@ class MotionResult(Result):
         return self.parts("motion.curve.")
 
     @property
+    def chambers(self) -> list[Node]:
+        """The models of the right ventricle's and left atrium's lines, in the frame on screen."""
+        return [node for node in self.parts("motion.chamber.") if node.IsA("vtkMRMLModelNode")]
+
+    @property
     def wall(self) -> Node | None:
         return self.shown("strain.wall")
 

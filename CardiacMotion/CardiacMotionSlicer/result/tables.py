@@ -108,6 +108,8 @@ def segmentTitle(number: int, model: Sectors = SECTORS) -> str:
 
 def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, dict[str, np.ndarray | None]]]:
     """By chart: its axis title, and its curves by name."""
+    from CardiacMotionLib.report.chambers import chamber_charts
+
     overall = ("longitudinal", "circumferential", "radial")
     return {
         "global strain": ("Strain (%)", {name.capitalize(): measured.strain(name) for name in overall}),
@@ -125,6 +127,10 @@ def _curves(measured: "Measurements", component: str) -> dict[str, tuple[str, di
             {"Twist": measured.twist_deg}
             | {f"{level.capitalize()} rotation": each for level, each in measured.rotation_deg.items()},
         ),
+        **{
+            title: (f"{quantity} ({unit})", {f"{title}, {plane}": each for plane, each in curves.items()})
+            for title, (quantity, unit, curves) in chamber_charts(measured).items()
+        },
         "pair strain": (
             "Strain (%)",
             _pairCurves(measured) if measured.motion.points and not measured.views else {},

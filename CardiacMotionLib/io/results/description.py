@@ -12,6 +12,7 @@ import numpy as np
 from ... import __version__
 from ...model.errors import InputError
 from ...model.motion import FORMAT_VERSION, Motion
+from .chambers import describe_lines
 from .drawings import describe_points
 from .replacement import finish_replacement
 
@@ -45,6 +46,7 @@ def write_description(folder: Path, motion: Motion, previews: int, annotations: 
         "points": None if points is None else describe_points(points),
         "mask": motion.mask is not None,
         "chambers": motion.mask is not None and bool(motion.mask.chambers()),
+        "chamber_lines": describe_lines(motion.chambers),
         "previews": previews,
     }
     _write_json(folder / DESCRIPTION, run)

@@ -14,6 +14,7 @@ from ...model.evidence import Evidence, Quality
 from ...model.mask import Mask
 from ...model.motion import Motion
 from ...model.points import Points
+from .chambers import read_lines, write_lines
 from .description import read_description, reading, write_description
 from .drawings import read_annotations, read_labels, write_annotations, write_labels
 from .itk_files import read_image, read_transforms, write_image, write_transforms
@@ -78,6 +79,7 @@ def read_result(folder: str | Path) -> Motion:
             view=run.get("view"),
             mirrored=run.get("mirrored", False),
             image_axes=np.array(run["image_axes_lps"], float) if run.get("image_axes_lps") else None,
+            chambers=read_lines(folder, run.get("chamber_lines", [])),
             method=run["method"],
             settings=run["settings"],
             findings=run["findings"],
@@ -115,6 +117,7 @@ def _write_motion(folder: Path, motion: Motion, previews: Sequence[Cine]) -> Non
         write_surfaces(folder, motion.mask)
         if motion.mask.chambers():
             write_labels(folder / "chambers.nrrd", motion.mask)
+    write_lines(folder, motion.chambers)
     evidence = motion.evidence
     np.savez(
         folder / "evidence.npz",

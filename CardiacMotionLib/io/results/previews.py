@@ -27,7 +27,8 @@ _STILL_GREY_LEVELS = 5
 def make_previews(motion: Motion, views: Sequence[Cine]) -> list[Cine]:
     """Up to eight planes through the heart, as 8-bit grey, with one frame for each of `motion.frames`."""
     tissue = tissue_samples(motion, 1500)
-    swept = motion.carry(tissue).reshape(-1, 3)
+    paths = [motion.carry(tissue), *(line.positions for line in motion.chambers)]
+    swept = np.concatenate([each.reshape(-1, 3) for each in paths])
     crossing = (view for view in views if _shows(view, motion, tissue))
     views = [view.cropped(view.grid.box_around(swept, _MARGIN_MM)) for view in crossing]
     if len(views) > 1:

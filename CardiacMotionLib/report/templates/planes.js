@@ -3,7 +3,7 @@ const data = JSON.parse(byId("player").textContent);
 const [TITLE_PX, LABEL_PX, KEY_PX, GAP_PX] = [26, 32, 42, 4];
 const LEAST_CELL_PX = 165; // the longest name of a plane
 const MOST_PX_PER_MM = 4; // beyond it the previews only blur
-const [POINT, LOST, DRAWN, LEFT_OUT] = ["#ffd23f", "#ff3b30", "#3ddc84", "#c3c8ce"];
+const [POINT, LOST, DRAWN, LEFT_OUT, CHAMBER] = ["#ffd23f", "#ff3b30", "#3ddc84", "#c3c8ce", "#33d9f2"];
 
 function unpacked(text, width) {
   const values = new Int16Array(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
@@ -54,7 +54,7 @@ function draw(index, component, withOverlay) {
   data.planes.forEach((plane, place) => {
     films[place].setAttribute("viewBox", `0 ${index * plane.size[1]} ${plane.size.join(" ")}`);
     const at = (...xy) => xy.map((value, axis) => ((value * plane.px[axis]) / plane.size[axis] / data.subpixels).toFixed(1));
-    const parts = [outline(plane, index, component, at), drawings(plane, index, at), dots(plane, index, at)];
+    const parts = [outline(plane, index, component, at), chambers(plane, index, at), drawings(plane, index, at), dots(plane, index, at)];
     overlays[place].innerHTML = withOverlay ? parts.join("") : "";
   });
   byId("key").innerHTML = withOverlay ? colourScale(data.scales[component]) + symbols(drawn) : "";
@@ -72,6 +72,14 @@ function outline(plane, index, component, at) {
   });
   return `<path class="lifted" d="${path(lifted, at)}" stroke="${POINT}" stroke-width="9"/>
     <path d="${path(lines, at)}" stroke="#222" stroke-width="4"/>${runs.join("")}`;
+}
+
+function chambers(plane, index, at) {
+  const byHeld = Map.groupBy(unpacked(plane.chambers[index], 5), (line) => line[4]);
+  const paths = [...byHeld].map(
+    ([held, lines]) => `<path class="chamber" d="${path(lines, at)}" stroke="${held ? CHAMBER : LEFT_OUT}" stroke-width="2"/>`,
+  );
+  return paths.join("");
 }
 
 function drawings(plane, index, at) {
@@ -106,9 +114,11 @@ function colourScale(scale) {
 }
 
 function symbols(isDrawn) {
-  const [hasLines, hasDots] = ["lines", "dots"].map((kind) => data.planes.some((plane) => plane[kind].some(Boolean)));
+  const has = (kind) => data.planes.some((plane) => plane[kind].some(Boolean));
+  const [hasLines, hasDots] = [has("lines"), has("dots")];
   const entries = [
     hasLines && [LEFT_OUT, "—", "not measured"],
+    has("chambers") && [CHAMBER, "—", "RV or atrium"],
     hasDots && [POINT, "●", "point"],
     hasDots && !hasLines && [POINT, "○", "off the plane"],
     hasDots && [LOST, "×", "lost"],
