@@ -21,7 +21,7 @@ _HOMES = {
     "Points": "model.points",
     "SpeckleSettings": "tracking.speckle.settings",
     "correct": "tracking.correction",
-    "fit_wall": "anatomy.clicks",
+    "fit_wall": "walls.fit",
     "join_views": "mechanics.joining",
     "measure": "mechanics.measure",
     "read_mask": "io.masks",

@@ -1,152 +1,196 @@
-"""A wall mask from the apex, the base and a few points on the endocardium."""
+"""The clicks that a wall is fitted to: what their labels mean, and whether they can outline a ventricle."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize
 
 from ..model.errors import InputError
 from ..model.grid import Grid
-from ..model.mask import Mask
 from ..model.points import Points
 from .axis import Axis, length
-from .landmarks import Landmarks, landmark_name
-from .outline import AZIMUTHS, ROWS
-from .settings import WallSettings
-from .surface import Chart, Surface
-from .wall import APEX_THICKNESS
+from .landmarks import Landmarks, is_annulus, landmark_name, plain_label
 
-_FEWEST_POINTS = 4
+_FEWEST_UNSEEN = 4  # endocardial points, where no image helps
 _WIDEST_GAP_DEG = 150
-_STIFFNESS = 3e-3
-_PRIOR_SHARE = 0.01  # of the clicks' weight: holds the surface to the ellipsoid where there are none
-_FURTHEST = 0.4  # as the logarithm of a ratio of radii: a click further from the ellipsoid is misplaced
-_THICK_SLICE = 2.5  # times a pixel's size
-_ROOM_MM = 45.0
+_ON_SLICE_MM = 2.0  # a landmark this near a slice's middle was clicked on that slice
+_SHORT_AXIS = 0.85  # the cosine between a short-axis stack's normal and the long axis, at least
+_ANNULUS_WIDTHS = (0.12, 1.2)  # of the ventricle's length
+_ANNULUS_TILT = 0.75  # the sine, at most
+_RING_LENGTH = 3.5  # of its radius: the ventricle that a short-axis ring is taken to be part of
+_RING_LEVEL = 0.25  # of that length, where the wall runs along the axis
+_RING_OVALITY = 0.2  # of the radius: how far a ring's points may lie off a circle
 
 
-def grid_for_wall(views: Sequence[Grid], points: Points) -> Grid:
-    """A single view's own grid. Several views get one of 1 mm, as do thick slices, whose steps mislead."""
-    first = views[0]
-    if len(views) == 1 and (first.is_plane or first.spacing[2] <= _THICK_SLICE * first.spacing[:2].max()):
-        return first
-    seen = Grid.around(np.concatenate([grid.corners() for grid in views]), 1.0, 0, np.eye(3))
-    return seen.cropped(seen.box_around(points.positions, _ROOM_MM)) if len(points) else first
+@dataclass(frozen=True, eq=False)
+class Clicks:
+    """Points by their role. The origin of `axis` is the centre of the annulus."""
+
+    axis: Axis
+    apex: np.ndarray
+    """The epicardial tip."""
+    annulus: Points
+    endocardium: Points
+    epicardium: Points
+    base_normal: np.ndarray
+    """Of the plane in which the wall ends, where no points on the annulus say otherwise."""
+    is_ring: bool = False
+    """In a short-axis slice, apex and base are not clicked, and only stand for the axis."""
+    in_stack: bool = False
+    """Whether they lie on thick slices, which breath-holds may have shifted against each other."""
+
+    @classmethod
+    def among(cls, points: Points, grids: Sequence[Grid]) -> "Clicks":
+        """From `points` that were placed on views with these `grids`.
+
+        Raises:
+            InputError: If the apex or the base is missing, or a point lies outside the images.
+        """
+        annulus = _chosen(points, [is_annulus(label) for label in points.labels])
+        epicardium = _chosen(points, [is_epicardial(label) for label in points.labels])
+        marked = [label for label in points.labels if landmark_name(label) or is_annulus(label)]
+        others = {*marked, *epicardium.labels}
+        endocardium = _chosen(points, [label not in others for label in points.labels])
+        for border in (annulus, endocardium, epicardium):
+            _check_inside(border, grids)
+
+        marks = Landmarks.among(points) if marked else Landmarks()
+        is_plane = len(grids) == 1 and grids[0].is_plane
+        if is_plane and marks.apex is None and marks.base is None and (ring := _ring(endocardium, grids[0])):
+            axis, apex = ring
+            return cls(axis, apex, annulus, endocardium, epicardium, axis.direction, is_ring=True)
+        if marks.apex is None or marks.base is None:
+            raise InputError(
+                f"A wall needs points labelled apex (the epicardial tip) and base (the centre of the mitral"
+                f" annulus) in {points.name}. Add them. In a long-axis plane, annulus_1 and annulus_2 take"
+                " the place of base. A short-axis slice needs only three or more points round the cavity."
+            )
+        if length(marks.apex - marks.base) < grids[0].spacing[:2].max():
+            raise InputError(f"There is no room in {points.name} between its apex and base. Check those two.")
+        axis = Axis.along(marks.base, marks.apex - marks.base)
+        return cls(axis, marks.apex, annulus, endocardium, epicardium, axis.direction)
+
+    @property
+    def name(self) -> str:
+        return self.endocardium.name
+
+    @property
+    def length_mm(self) -> float:
+        return float(self.axis.height(self.apex))
+
+    @property
+    def lining(self) -> Points:
+        """All points on the endocardium, which ends at the annulus."""
+        positions = np.vstack([self.annulus.positions, self.endocardium.positions])
+        return Points((*self.annulus.labels, *self.endocardium.labels), positions, self.name)
+
+    def on_slices(self, stack: Grid) -> "Clicks":
+        """For a lone stack of thick short-axis slices, in which a slice either has the wall or has not.
+
+        The wall ends parallel to the slices. A slice on which the apex or base was clicked counts whole.
+        """
+        normal = stack.normal * np.sign(stack.normal @ self.axis.direction)
+        if len(self.annulus) or normal @ self.axis.direction < _SHORT_AXIS:
+            return self
+
+        def to_face(point: np.ndarray, outward: np.ndarray) -> np.ndarray:
+            index = stack.lps_to_index(point)
+            middle = stack.index_to_lps((*index[:2], np.rint(index[2])))
+            if length(middle - point) > _ON_SLICE_MM:
+                return point
+            return middle + stack.spacing[2] / 2 * outward
+
+        base, apex = to_face(self.axis.origin, -normal), to_face(self.apex, normal)
+        return replace(self, axis=Axis.along(base, apex - base), apex=apex, base_normal=normal, in_stack=True)
+
+    def check_order(self, cavity_length_mm: float) -> None:
+        """Raises InputError unless the points lie as a ventricle's do, with a cavity of that length."""
+        self._check_annulus()
+        lining = self.lining.positions
+        heights, radii = self.axis.height(lining), self.axis.radius(lining)
+        if (
+            cavity_length_mm <= radii.max(initial=0)
+            or (heights < -0.25 * cavity_length_mm)[len(self.annulus) :].any()
+            or (heights > 1.25 * cavity_length_mm).any()
+        ):
+            raise InputError(
+                f"The endocardial points in {self.name} do not lie between its apex and base. Check those"
+                " two, and the thickness."
+            )
+        if (
+            len(self.endocardium) >= _FEWEST_UNSEEN
+            and np.ptp(heights) > cavity_length_mm / 2
+            and np.polyfit(heights / cavity_length_mm, radii / radii.max(), 1)[0] > 0.2
+        ):
+            raise InputError(f"The cavity in {self.name} widens towards the apex. Are apex and base swapped?")
+
+    def check_enough_alone(self, *, in_plane: bool) -> None:
+        """Raises InputError unless the points outline the cavity without the help of an image."""
+        lining = self.lining.positions
+        if len(lining) < _FEWEST_UNSEEN:
+            raise InputError(
+                f"There are {len(lining)} endocardial points in {self.name}. Place about a dozen, and at"
+                f" least {_FEWEST_UNSEEN}; or give the images too."
+            )
+        radii = self.axis.radius(lining)
+        gap = _widest_gap_deg(self.axis, lining[radii > 0.3 * radii.max()])
+        if not 0 < gap < (270 if in_plane else _WIDEST_GAP_DEG):
+            remedy = "on both walls" if in_plane else "in two long-axis planes, or around short-axis ones"
+            raise InputError(f"The points in {self.name} do not surround the cavity. Place them {remedy}.")
+
+    def _check_annulus(self) -> None:
+        if not len(self.annulus):
+            return
+        offsets = self.annulus.positions - self.annulus.positions.mean(axis=0)
+        reach = length(offsets).max()
+        narrowest, widest = _ANNULUS_WIDTHS
+        is_square = np.abs(offsets @ self.axis.direction).max() <= _ANNULUS_TILT * reach
+        if not is_square or not narrowest < 2 * reach / self.length_mm < widest:
+            raise InputError(
+                f"The points on the annulus in {self.name} do not lie across from each other, at the far end"
+                " from the apex. Check their labels, and put one on each hinge of the mitral valve."
+            )
 
 
-def fit_wall(points: Points, grid: Grid, *, thickness_mm: float = WallSettings.thickness_mm) -> Mask:
-    """A smooth wall on `grid`, cut square to the long axis at the base.
-
-    `points` hold the landmarks apex (the epicardial tip) and base (the centre of the mitral annulus).
-    All others but rv_anterior lie on the endocardium: about a dozen, spread around and along the cavity.
-    """
-    WallSettings(thickness_mm)
-    labels = [label for label in points.labels if not landmark_name(label)]
-    clicks = points.positions[[not landmark_name(label) for label in points.labels]]
-    marks = Landmarks.among(points) if len(labels) < len(points) else Landmarks()
-    if marks.apex is None or marks.base is None:
-        raise InputError(
-            f"A wall needs points labelled apex (the epicardial tip) and base (the centre of the mitral"
-            f" annulus) in {points.name}. Add them."
-        )
-    axis = Axis.along(marks.base, marks.apex - marks.base)
-    cavity_length = float(length(marks.apex - marks.base)) - APEX_THICKNESS * thickness_mm
-    _check_clicks(Points(tuple(labels), clicks, points.name), axis, cavity_length, grid)
-
-    chart = _ellipsoid(clicks, axis, cavity_length)
-    misses = np.abs(chart.locate(clicks)[1])
-    if misses.max() > _FURTHEST:
-        raise InputError(
-            f"The point {labels[np.argmax(misses)]} in {points.name} lies far off the cavity that the others"
-            " outline. Move it onto the endocardium, and check the apex and the base."
-        )
-    inner = _endocardium(chart, clicks, axis.origin + cavity_length * axis.direction)
-    wall = Mask(_painted(inner, axis, thickness_mm, grid), grid, "the fitted wall")
-    if not wall.voxels.any():
-        raise InputError(f"A wall {thickness_mm:g} mm thick holds no voxel of the image. Make it thicker.")
-    return wall
+def is_epicardial(label: str) -> bool:
+    """Such as epi, epi_2 or "epicardium 3"."""
+    return bool(re.fullmatch(r"epi(cardium|cardial)?(_?\d+)?", plain_label(label)))
 
 
-def _check_clicks(clicks: Points, axis: Axis, cavity_length: float, grid: Grid) -> None:
-    if len(clicks) < _FEWEST_POINTS:
-        raise InputError(
-            f"There are {len(clicks)} endocardial points in {clicks.name}. Place about a dozen, and at least"
-            f" {_FEWEST_POINTS}."
-        )
-    if not grid.contains(clicks.positions).all():
-        label = clicks.labels[np.argmin(grid.contains(clicks.positions))]
-        flipped = grid.contains(clicks.positions * (-1, -1, 1)).all()
+def _chosen(points: Points, which: list[bool]) -> Points:
+    labels = [label for label, chosen in zip(points.labels, which, strict=True) if chosen]
+    return Points(tuple(labels), points.positions[np.array(which, bool)], points.name)
+
+
+def _check_inside(points: Points, grids: Sequence[Grid]) -> None:
+    def shown(positions: np.ndarray) -> np.ndarray:
+        return np.any([grid.contains(positions) for grid in grids], axis=0)
+
+    if not shown(points.positions).all():
+        label = points.labels[np.argmin(shown(points.positions))]
+        flipped = shown(points.positions * (-1, -1, 1)).all()
         hint = "They would fit with LPS and RAS swapped." if flipped else "Place them on this image."
-        raise InputError(f"The point {label} in {clicks.name} lies outside the image. {hint}")
-    heights, radii = axis.height(clicks.positions), axis.radius(clicks.positions)
-    if (
-        cavity_length < radii.max()
-        or heights.min() < -0.25 * cavity_length
-        or heights.max() > 1.25 * cavity_length
-    ):
-        raise InputError(
-            f"The endocardial points in {clicks.name} do not lie between its apex and base. Check those two,"
-            " and the thickness."
-        )
-    if (
-        np.ptp(heights) > cavity_length / 2
-        and np.polyfit(heights / cavity_length, radii / radii.max(), 1)[0] > 0.2
-    ):
-        raise InputError(f"The cavity in {clicks.name} widens towards the apex. Are apex and base swapped?")
-    azimuths = np.sort(np.degrees(axis.azimuth(clicks.positions[radii > 0.3 * radii.max()])))
-    gap = np.diff(azimuths, append=azimuths[:1] + 360).max(initial=0)
-    if not 0 < gap < (270 if grid.is_plane else _WIDEST_GAP_DEG):
-        remedy = "on both walls" if grid.is_plane else "in two long-axis planes, or around short-axis ones"
-        raise InputError(f"The points in {clicks.name} do not surround the cavity. Place them {remedy}.")
+        raise InputError(f"The point {label} in {points.name} lies outside the image. {hint}")
 
 
-def _ellipsoid(clicks: np.ndarray, axis: Axis, cavity_length: float) -> Chart:
-    """The chart whose unit sphere is the ellipsoid through the cavity's tip that fits the clicks best."""
-    widest = np.quantile(axis.radius(clicks), 0.8)
-
-    def ellipsoid(shape: np.ndarray) -> Chart:
-        size, oval, skew, equator = shape
-        stretch = np.diag([0, 0, 1 / ((1 - equator) * cavity_length)])
-        stretch[:2, :2] = np.array([[1 + oval, skew], [skew, 1 - oval]]) / (size * widest)
-        return Chart(axis.origin + equator * cavity_length * axis.direction, stretch @ axis.frame)
-
-    usual = np.array([1, 0, 0, 0.25])
-    shape = optimize.least_squares(
-        lambda shape: np.append(ellipsoid(shape).locate(clicks)[1], (0, 0.3, 0.3, 0.15) * (shape - usual)),
-        usual,
-        bounds=((0.5, -0.3, -0.3, 0.05), (2, 0.3, 0.3, 0.45)),
-        loss="soft_l1",
-        f_scale=0.1,
-    ).x
-    return ellipsoid(shape)
+def _widest_gap_deg(axis: Axis, positions: np.ndarray) -> float:
+    azimuths = np.sort(np.degrees(axis.azimuth(positions)))
+    return float(np.diff(azimuths, append=azimuths[:1] + 360).max(initial=0))
 
 
-def _endocardium(chart: Chart, clicks: np.ndarray, tip: np.ndarray) -> Surface:
-    """The chart's ellipsoid, bent towards the clicks."""
-    rays = Axis(np.zeros(3), np.eye(3)).rays(np.pi * ROWS[1:-1:3], AZIMUTHS[::4]).reshape(-1, 3)
-    prior = chart.centre + rays @ np.linalg.inv(chart.to_round).T
-    weights = np.concatenate(
-        [np.ones(len(clicks)), [3], np.full(len(prior), _PRIOR_SHARE * len(clicks) / len(prior))]
-    )
-    return Surface.fit(
-        chart, np.vstack([clicks, tip, prior]), _STIFFNESS / len(clicks), weights, from_chart=True
-    )
-
-
-def _painted(inner: Surface, axis: Axis, thickness_mm: float, grid: Grid) -> np.ndarray:
-    hub = axis.nearest(inner.chart.centre)
-    polar = 0.01 + 2.8 * ROWS
-    lining = inner.meridians(hub, polar, AZIMUTHS).reshape(-1, 3)
-    normals = inner.normals(lining)
-    thinning = (1 - APEX_THICKNESS) * (hub.height(lining).clip(0) / hub.height(lining).max())[:, None] ** 2
-    coat = lining + thickness_mm * (1 - thinning) * normals
-    outer = Surface.fit(inner.chart, coat, 1e-6)
-    box = grid.box_around(coat, 1.0)
-    voxels = np.zeros(grid.shape, bool)
-    part = grid.cropped(box)
-    for z in range(part.size[2]):  # slice by slice, to bound the memory
-        centres = part.cropped(np.s_[z : z + 1, :, :]).centres()[0]
-        voxels[box][z] = (
-            (axis.height(centres) >= 0) & (inner.excess(centres) >= 0) & (outer.excess(centres) <= 0)
-        )
-    return voxels
+def _ring(points: Points, plane: Grid) -> tuple[Axis, np.ndarray] | None:
+    """The axis and apex that stand for a short-axis slice; None unless the points lie round a circle."""
+    if len(points) < 3:
+        return None
+    middle, axes = points.positions.mean(axis=0), plane.square_axes[:, :2]
+    flat = (points.positions - middle) @ axes
+    terms = np.column_stack([2 * flat, np.ones(len(flat))])
+    centre = middle + axes @ np.linalg.lstsq(terms, (flat**2).sum(axis=1))[0][:2]
+    radii = length(points.positions - centre)
+    length_mm = _RING_LENGTH * radii.mean()
+    axis = Axis.along(centre - _RING_LEVEL * length_mm * plane.normal, plane.normal)
+    is_round = np.abs(radii - radii.mean()).max() < _RING_OVALITY * radii.mean()
+    if not is_round or _widest_gap_deg(axis, points.positions) > 180:
+        return None
+    return axis, axis.origin + length_mm * axis.direction

@@ -19,7 +19,10 @@ class Landmarks:
 
     @classmethod
     def among(cls, points: Points | None) -> "Landmarks":
-        """Those of `points` that are so labelled, in any case and with spaces or hyphens."""
+        """Those of `points` that are so labelled, in any case and with spaces or hyphens.
+
+        Without a base, the middle of the points on the annulus is the base.
+        """
         if points is None:
             return cls()
         found = {}
@@ -29,6 +32,9 @@ class Landmarks:
                 raise InputError(f"Two points in {points.name} are labelled {name}. Keep one.")
             if name:
                 found[name] = position
+        annulus = points.positions[[is_annulus(label) for label in points.labels]]
+        if len(annulus) > 1:
+            found.setdefault("base", annulus.mean(axis=0))
         if len(points) and not found:
             raise InputError(f"No point in {points.name} is labelled apex, base or rv_anterior. Rename them.")
         return cls(**found)
@@ -45,6 +51,15 @@ NAMES = tuple(field.name for field in fields(Landmarks))
 
 
 def landmark_name(label: str) -> str | None:
-    """The reader numbers a repeated label, as in "apex (2)"; that is still an apex."""
-    name = re.sub(r"[\s_-]+", "_", re.sub(r" \(\d+\)$", "", label).strip().lower())
+    name = plain_label(label)
     return name if name in NAMES else None
+
+
+def is_annulus(label: str) -> bool:
+    """Whether it is annulus_1, annulus_2 and so on: where the endocardium meets the mitral annulus."""
+    return bool(re.fullmatch(r"annulus_?\d+", plain_label(label)))
+
+
+def plain_label(label: str) -> str:
+    """The reader numbers a repeated label, as in "apex (2)"; that is still an apex."""
+    return re.sub(r"[\s_-]+", "_", re.sub(r" \(\d+\)$", "", label).strip().lower())

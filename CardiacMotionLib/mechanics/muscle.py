@@ -12,7 +12,7 @@ from .discs import Discs, disc_volume_ml
 from .quality import Segment, weighted_mean
 from .strain import Region
 
-_DENSITY_G_PER_ML = 1.05
+DENSITY_G_PER_ML = 1.05
 _MOST_SAMPLES = 2000  # of the wall, for its mean change of volume
 
 
@@ -24,12 +24,12 @@ def drawn_mass_g(motion: Motion, end_diastole: int) -> float:
     if end_diastole != motion.reference_frame:
         samples = wall.probes[:: 1 + len(wall.probes) // _MOST_SAMPLES]
         volume_ml *= np.linalg.det(motion.deformation_gradients(samples)[motion.row(end_diastole)]).mean()
-    return float(_DENSITY_G_PER_ML * volume_ml)
+    return float(DENSITY_G_PER_ML * volume_ml)
 
 
 def disc_mass_g(inner: Sequence[Discs], outer: Sequence[Discs], row: int) -> float:
     """Between the endocardium and the epicardium of one or two long-axis planes."""
-    return float(_DENSITY_G_PER_ML * (disc_volume_ml(outer)[row] - disc_volume_ml(inner)[row]))
+    return float(DENSITY_G_PER_ML * (disc_volume_ml(outer)[row] - disc_volume_ml(inner)[row]))
 
 
 def wall_thickness(deformation: Deformation, segments: tuple[Segment, ...]) -> dict[Region, np.ndarray]:

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from CardiacMotionLib import InputError, Mask, Points, read_mask, read_views, register_views, track_speckles
-from CardiacMotionLib.anatomy.clicks import fit_wall
 from CardiacMotionLib.anatomy.repair import on_thin_slices
 from CardiacMotionLib.model.timing import align_views
 from CardiacMotionLib.phantom import Heart, echo_phantom, tagged_phantom
 from CardiacMotionLib.tracking.acquisition import recognise
 from CardiacMotionLib.tracking.misfit import judge
+from CardiacMotionLib.walls.fit import fit_wall
 
 MRI = {"pixel_mm": 1.6, "frames": 8, "long_axis": 1}
 PLANE = {"size": (110, 130, 1), "spacing_mm": 0.9, "frames": 10}

@@ -33,7 +33,7 @@ def pyramid(
 ) -> tuple[list[Level], str]:
     """The frames `rows` around `places`, finest level first, and the kind of grey levels they have."""
     cine = cine.cropped(cine.grid.box_around(places, _ROOM_MM))
-    imaged, darkest = _imaged(cine.voxels, rows)
+    imaged, darkest = imaged_part(cine.voxels, rows)
 
     def frame(row: int) -> tuple[np.ndarray, np.ndarray | None]:
         image = np.subtract(cine.voxels[row], darkest, dtype=np.float32)
@@ -75,7 +75,7 @@ def pyramid(
     return levels, kind
 
 
-def _imaged(voxels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
+def imaged_part(voxels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
     """Where the loop changes, unlike outside the sector and under burned-in text; and its darkest value."""
     low, high = voxels[rows[0]].copy(), voxels[rows[0]].copy()
     for row in rows:
