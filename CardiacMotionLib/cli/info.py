@@ -12,8 +12,19 @@ from .options import PATH, reading_options
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--json", "as_json", is_flag=True, help="Print only a list, with one object a view.")
+@click.option(
+    "--picture",
+    type=PATH,
+    metavar="FILE.png",
+    help="Also draw each view with pixel axes, and its frames, to choose a frame and read off clicks.",
+)
+@click.option(
+    "--reference-frame", type=int, metavar="N", help="The frame that the picture shows large.  [default: 0]"
+)
 @reading_options
-def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+def info(
+    paths: tuple[Path, ...], as_json: bool, picture: Path | None, reference_frame: int | None, **options: Any
+) -> None:
     """Show the views in image files and DICOM folders, and what is left out."""
     import json
 
@@ -21,6 +32,8 @@ def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     from ..io.views import survey
     from ..model.errors import InputError
 
+    if reference_frame is not None and picture is None:
+        raise InputError("`reference_frame` chooses the frame of a picture. Give --picture too.")
     found = survey(*paths, **options)
     faults = [view.fault for view in found.views if view.fault]
     for view in found.views:
@@ -36,3 +49,10 @@ def info(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
         click.echo(left_out, nl=False, err=as_json)
     if faults:
         raise InputError("\n".join(faults))
+    if picture is not None:
+        from ..pictures.panels import check_picture
+        from ..pictures.views import write_views_picture
+
+        check_picture(picture)
+        write_views_picture(picture, found.views, reference_frame or 0)
+        click.echo(f"Picture: {picture}", err=as_json)

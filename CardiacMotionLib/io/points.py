@@ -13,13 +13,15 @@ from ..model.errors import InputError
 from ..model.points import Points
 from .files import AnyPath, read_text, reading
 from .limits import MAX_POINTS, check_limit
-from .tables import Row, read_table, split_records
+from .pixels import PIXEL_COLUMNS, View, read_pixel_table
+from .tables import Row, read_table, split_records, write_table
 
 _LPS, _RAS = (1, 1, 1), (-1, -1, 1)
 _SYSTEMS = {"LPS": _LPS, "RAS": _RAS, "1": _LPS, "0": _RAS}
 _MILLIMETRES = {"mm": 1.0, "um": 1e-3, "cm": 10.0, "m": 1e3}
+_LPS_COLUMNS = ("x_lps_mm", "y_lps_mm", "z_lps_mm")
 _CSV_LAYOUTS = {
-    ("x_lps_mm", "y_lps_mm", "z_lps_mm"): _LPS,
+    _LPS_COLUMNS: _LPS,
     ("x_ras_mm", "y_ras_mm", "z_ras_mm"): _RAS,
     ("l", "p", "s"): _LPS,  # Slicer's tables of control points
     ("r", "a", "s"): _RAS,
@@ -29,13 +31,40 @@ _UNSTATED_SYSTEM = ("x", "y", "z")
 _Placed = list[tuple[str, np.ndarray]]
 
 
-def read_points(path: AnyPath) -> Points:
-    """The placed points of a `.mrk.json`, `.fcsv` or CSV file, in LPS millimetres."""
+def read_points(path: AnyPath, views: Sequence[View] = ()) -> Points:
+    """Read the placed points of a `.mrk.json`, `.fcsv` or CSV file.
+
+    Args:
+        path: A CSV table has positions in LPS or RAS, or else pixel indices from 0: `column`, `row` and, in
+            a stack or volume, `slice`. Its `view` is a number from 1, or the view's file or folder name.
+        views: The images that pixel indices refer to.
+
+    Returns:
+        The points, in LPS millimetres.
+
+    Raises:
+        InputError: If the file holds no points, or does not say where they lie.
+    """
     path = Path(path)
-    read = {".json": _read_markups, ".fcsv": _read_fcsv}.get(path.suffix.lower(), _read_csv)
+    read = {".json": _read_markups, ".fcsv": _read_fcsv}.get(path.suffix.lower())
     with reading(path, "a file of points (.mrk.json, .fcsv or .csv)"):
-        placed = read(path)
+        placed = read(path) if read else _read_csv(path, views)
         return labelled_points([label for label, _ in placed], [place for _, place in placed], str(path))
+
+
+def write_points(points: Points, path: AnyPath) -> None:
+    """As a CSV table in LPS."""
+    rows = ([label, *at] for label, at in zip(points.labels, points.positions.round(3).tolist(), strict=True))
+    write_table(path, ("label", *_LPS_COLUMNS), rows)
+
+
+def holds_pixels(path: AnyPath) -> bool:
+    """Whether a file of points gives them as pixel indices."""
+    if Path(path).suffix.lower() in (".json", ".fcsv"):
+        return False
+    rows = read_table(path, *_CSV_LAYOUTS, _UNSTATED_SYSTEM, PIXEL_COLUMNS)
+    columns = set(rows[0].cells) if rows else set()
+    return set(PIXEL_COLUMNS) <= columns and not any(set(layout) <= columns for layout in _CSV_LAYOUTS)
 
 
 def read_position_table(path: AnyPath) -> list[tuple[Row, np.ndarray]]:
@@ -112,8 +141,8 @@ def _read_fcsv(path: Path) -> _Placed:
     return placed
 
 
-def _read_csv(path: Path) -> _Placed:
-    rows = read_position_table(path)
+def _read_csv(path: Path, views: Sequence[View]) -> _Placed:
+    rows = read_pixel_table(path, views) if holds_pixels(path) else read_position_table(path)
     if len({row["frame"] for row, _ in rows}) > 1:
         raise InputError(f"{path} holds points of several frames. Keep only the reference frame's rows.")
     labels = [row["label"] or row["name"] for row, _ in rows]

@@ -35,12 +35,16 @@ def read_views(
     """
     views = survey(*paths, spacing=spacing, frame_time_ms=frame_time_ms, time_axis=time_axis).views
     if mask is not None:
-        views = [_turned_to(mask, view) if view.may_lie_in_ras else view for view in views]
-    if mask is not None and len(views) > 1:
-        views = _crossing(views, mask, list(map(Path, paths)))
+        views = views_of(mask, views, paths)
     if mask is not None and spacing is not None:
         _check_same_scale(views[0], mask)
     return [view.load() for view in views]
+
+
+def views_of(mask: Mask, views: list[Source], paths: Sequence[AnyPath]) -> list[Source]:
+    """Those of the `views` in `paths` that `read_views` takes for a mask."""
+    views = [_turned_to(mask, view) if view.may_lie_in_ras else view for view in views]
+    return _crossing(views, mask, list(map(Path, paths))) if len(views) > 1 else views
 
 
 def survey(

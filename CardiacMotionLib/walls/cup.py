@@ -12,7 +12,8 @@ from ..model.sampling import interpolate
 
 _ROWS, _COLUMNS = 64, 72  # under 2.5 mm apart on an adult's wall
 _PAST_BASE = 1.3  # the net goes on this far, for an annulus that is tilted
-_USUAL_RADIUS, _USUAL_EQUATOR = 0.31, 0.3  # of the cavity's length
+_USUAL_RADIUS, _USUAL_EQUATOR = 0.3, 0.3  # of the cavity's length
+_ANNULUS_TRUST = 0.15  # beside other points: the annulus says little of the cavity's width
 # Of the cavity's length: a click further from the ellipsoid is misplaced.
 _FURTHEST, _FURTHEST_IN_STACK = 0.2, 0.35
 
@@ -58,7 +59,7 @@ class Cup:
     @classmethod
     def through(cls, clicks: Clicks, cavity_length_mm: float) -> "Cup":
         """Raises InputError for a click that lies far off the cavity that the others outline."""
-        usual = _ellipsoid(clicks.lining.positions, clicks.axis, cavity_length_mm)
+        usual = _ellipsoid(clicks, cavity_length_mm)
         cap_mm = _USUAL_RADIUS * cavity_length_mm
         cup = cls(clicks.axis, cavity_length_mm - cap_mm, cap_mm, usual)
         along, around, radii = cup.locate(clicks.endocardium.positions)
@@ -112,7 +113,7 @@ class Cup:
     @cached_property
     def usual_radii(self) -> np.ndarray:
         # Past the base it goes on straight: the ellipsoid would close there.
-        return self.usual.reach(*self.rays(np.minimum(ALONG, 1.1), AROUND))
+        return self.usual.reach(*self.rays(np.minimum(ALONG, 1.0), AROUND))
 
     @cached_property
     def _net(self) -> tuple[np.ndarray, np.ndarray]:
@@ -125,9 +126,12 @@ def on_net(table: np.ndarray, along: np.ndarray, around: np.ndarray) -> np.ndarr
     return interpolate(np.ascontiguousarray(table, np.float32)[None], index)[0]
 
 
-def _ellipsoid(lining: np.ndarray, axis: Axis, cavity_length: float) -> Ellipsoid:
+def _ellipsoid(clicks: Clicks, cavity_length: float) -> Ellipsoid:
     """The one through the cavity's tip that fits the points best. With few, it has the usual proportions."""
     from scipy import optimize
+
+    axis, lining = clicks.axis, clicks.lining.positions
+    trust = np.where(np.arange(len(lining)) < len(clicks.annulus), _ANNULUS_TRUST, 1)
 
     def ellipsoid(shape: np.ndarray) -> Ellipsoid:
         size, oval, skew, equator = shape
@@ -138,7 +142,7 @@ def _ellipsoid(lining: np.ndarray, axis: Axis, cavity_length: float) -> Ellipsoi
     usual = np.array([np.log(_USUAL_RADIUS), 0, 0, _USUAL_EQUATOR])
     firmness = np.array([0.1, 0.3, 0.3, 0.15])
     shape = optimize.least_squares(
-        lambda shape: np.append(ellipsoid(shape).excess(lining), firmness * (shape - usual)),
+        lambda shape: np.append(trust * ellipsoid(shape).excess(lining), firmness * (shape - usual)),
         usual,
         bounds=((-3, -0.3, -0.3, 0.05), (0, 0.3, 0.3, 0.45)),
         loss="soft_l1",

@@ -17,7 +17,7 @@ from ..model.points import Points
 from ..tracking.acquisition import recognise
 from .borders import border_contrasts
 from .model import WallModel, scale_of
-from .profiles import Frame
+from .profiles import Frame, same_phase
 from .search import Search
 from .surfaces import Surfaces
 
@@ -170,7 +170,6 @@ def _frames(
     """The kind of images, and that frame of each view that crosses the wall."""
     grid = Grid.around(guess.epicardium, 2 * scale, 0, guess.cup.axis.frame.T)
     wall = Mask(guess.painted(grid)[0], grid)
-    phase = frame / views[0].frame_count  # views may have different numbers of frames
     crossing = [view for view in views if wall.crosses(view.grid)]
     if not crossing:
         raise InputError(f"The wall through the points lies outside {views[0].name}. Place them on it.")
@@ -180,7 +179,7 @@ def _frames(
     frames = [
         Frame(
             view,
-            min(round(phase * view.frame_count), view.frame_count - 1),
+            same_phase(frame, views[0], view),
             "tagged" if is_tagged else untagged,
             guess.epicardium,
             scale,

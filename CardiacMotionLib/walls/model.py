@@ -13,6 +13,7 @@ _SHAPE = (
     Variation(0.45, (3.0, 2.5, 1.5, 0.6)),  # width, bend and ovality
     Variation(0.16, (1.0, 0.9, 0.7, 0.5, 0.35, 0.3, 0.2)),  # bulges
     Variation(0.06, (0.5, 1.0, 0.3)),  # slices from different breath-holds
+    Variation(0.1, (1.5, 1.0, 0.7), start=1.0),  # the wall curves in to the annulus
 )
 _LOCAL_THICKNESS = Variation(0.18, (1.0, 0.65, 0.5, 0.35, 0.25))
 _THICKNESS = (Variation(1.0, (3.5, 1.2, 0.8)), _LOCAL_THICKNESS)

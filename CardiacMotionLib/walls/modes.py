@@ -7,6 +7,7 @@ import numpy as np
 
 from .cup import ALONG, AROUND, Cup
 
+_END = 1.1  # a little past the base
 _BUMPS_PER_WIDTH = 0.8  # nearer bumps add no shape
 
 
@@ -17,6 +18,8 @@ class Variation(NamedTuple):
     """Over which it changes, as a share of the way from apex to base."""
     spreads_mm: Sequence[float]
     """The standard deviation with 0, 1, 2, ... waves to a turn."""
+    start: float = 0.0
+    """The share of that way from which on it applies."""
 
 
 class Modes:
@@ -25,9 +28,9 @@ class Modes:
     def __init__(self, cup: Cup, variations: Sequence[Variation], scale: float) -> None:
         self._cup = cup
         modes = []
-        for width, spreads_mm in variations:
-            centres = np.linspace(0, 1.1, int(np.ceil(1.1 * _BUMPS_PER_WIDTH / width)) + 1)
-            overlap = np.sqrt(np.exp(-(((centres - 0.5) / width) ** 2)).sum())
+        for width, spreads_mm, start in variations:
+            centres = np.linspace(start, _END, int(np.ceil((_END - start) * _BUMPS_PER_WIDTH / width)) + 1)
+            overlap = np.sqrt(np.exp(-(((centres - centres.mean()) / width) ** 2)).sum())
             for waves, spread_mm in enumerate(spreads_mm):
                 phases = (0, np.pi / 2) if waves else (0,)
                 height_mm = scale * spread_mm / overlap

@@ -99,6 +99,11 @@ class Frame:
         return np.where(self._grid.contains(points), values, np.nan)
 
 
+def same_phase(frame: int, first: Cine, view: Cine) -> int:
+    """The frame of `view` that goes with one of the `first` view, which may have another number of them."""
+    return min(round(frame * view.frame_count / first.frame_count), view.frame_count - 1)
+
+
 def _washed_out(view: Cine, frame: int) -> int:
     """`frame`, or if its blood is still tagged, the first whose blood is not. The wall has hardly moved."""
     times_ms = _USUAL_FRAME_MS * np.arange(view.frame_count) if view.times_ms is None else view.times_ms
