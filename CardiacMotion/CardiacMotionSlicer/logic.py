@@ -3,6 +3,7 @@
 Slicer imports this file at start-up, so what needs SciPy or more is imported where it is used.
 """
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,17 +120,26 @@ class MotionLogic:
         *,
         landmarks: Node | None = None,
         thicknessMm: float | None = None,
+        referenceFrame: int | None = None,
+        acquisition: str | None = None,
     ) -> Node:
-        """A new segmentation, fitted to points labelled apex and base and a dozen on the endocardium.
+        """A new segmentation, fitted to clicks and to the images' borders, as by the library's `fit_wall`.
 
-        The apex and the base may be in `landmarks` instead.
+        The apex and the base may be in `landmarks` instead. `referenceFrame` is by default the one clicked
+        on if that is known, or else the one on screen. `thicknessMm` holds the wall at that thickness.
         """
-        from .walls import clicksOf, fitWall
+        from .walls import clickedFrame, clicksOf, fitWall
 
         nodes = list(map(imageNode, images if isinstance(images, Sequence) else [images]))
-        wall = addMask(fitWall(nodes, clicksOf(points, landmarks), thicknessMm), "Wall")
+        frame = clickedFrame(nodes[0], [points]) if referenceFrame is None else referenceFrame
+        fitted = fitWall(nodes, clicksOf(points, landmarks), frame, thicknessMm, acquisition)
+        for warning in fitted.warnings:
+            logging.warning(warning)
+        wall = addMask(fitted, "Wall")
         if notedFrames(points):
             noteFrames(wall, framesOf(filter(None, (points, landmarks))))
+        elif referenceFrame is not None:
+            noteFrames(wall, [referenceFrame])
         return wall
 
     @consoleErrors()

@@ -1,39 +1,60 @@
 """A wall from clicks, and its preview."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
 
-from CardiacMotionLib.anatomy.clicks import fit_wall, grid_for_wall
 from CardiacMotionLib.anatomy.landmarks import landmark_name
 from CardiacMotionLib.model.grid import Grid
 from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.model.points import Points
+from CardiacMotionLib.walls.fit import FittedWall, fit_wall
 
-from .nodes.images import viewsOf
+from .nodes.drawn import framesOf
+from .nodes.images import frameOnScreen, viewsOf
 from .nodes.masks import WALL_COLOUR, surfaceOf
 from .nodes.points import landmarksAmong, pointsOf
 from .nodes.scene import Node, addNode
 
-_PREVIEW_MM = 2.0  # an eighth of the voxels of a wall at 1 mm, so that the preview keeps up with the mouse
+_PREVIEW_STEPS = 60  # across the clicks: voxels of about 2 mm, so that the preview keeps up with the mouse
+_PREVIEW_ROOM = 0.7  # of that extent: the widest wall about an apex and a base alone
 
 
 def clicksOf(clicks: Node, landmarks: Node | None) -> Points:
-    """The endocardial points of `clicks`, and the landmarks of either list."""
+    """The points of `clicks` on the wall's borders, and the landmarks of either list."""
     own, marks = pointsOf(clicks), landmarksAmong([clicks, landmarks] if landmarks else [clicks])
     inner = [index for index, label in enumerate(own.labels) if not landmark_name(label)]
     labels = (*marks.labels, *(own.labels[index] for index in inner))
     return Points(labels, np.vstack([marks.positions, own.positions[inner]]), own.name)
 
 
+def clickedFrame(images: Node, lists: Sequence[Node]) -> int:
+    """The frame on which those points were placed, if one is known; or else the one on screen."""
+    frames = framesOf(lists)
+    return frames.pop() if len(frames) == 1 else frameOnScreen(images)
+
+
 def fitWall(
-    images: Sequence[Node], clicks: Points, thicknessMm: float | None, *, coarse: bool = False
-) -> Mask:
-    grid = grid_for_wall([view.grid for node in images for view in viewsOf(node)], clicks)
-    thickness = {} if thicknessMm is None else {"thickness_mm": thicknessMm}
-    return fit_wall(clicks, _coarser(grid) if coarse and not grid.is_plane else grid, **thickness)
+    images: Sequence[Node],
+    clicks: Points,
+    frame: int,
+    thicknessMm: float | None,
+    acquisition: str | None,
+    *,
+    coarse: bool = False,
+) -> FittedWall:
+    """With `coarse`, the same surfaces on larger voxels."""
+    views = [view.load() for node in images for view in viewsOf(node)]
+    isPlane = len(views) == 1 and views[0].grid.is_plane
+    return fit_wall(
+        clicks,
+        _previewGrid(clicks) if coarse and len(clicks) and not isPlane else None,
+        views=views,
+        reference_frame=frame,
+        thickness_mm=thicknessMm,
+        acquisition=acquisition or "auto",
+    )
 
 
 def addPreview(wall: Mask) -> Node:
@@ -57,7 +78,6 @@ def addPreview(wall: Mask) -> Node:
     return model
 
 
-def _coarser(grid: Grid) -> Grid:
-    spacing = np.maximum(grid.spacing, _PREVIEW_MM)
-    size = np.ceil(np.array(grid.size) * grid.spacing / spacing).astype(int) + 1
-    return replace(grid, size=tuple(size.tolist()), spacing=spacing)
+def _previewGrid(clicks: Points) -> Grid:
+    extent = max(float(np.linalg.norm(np.ptp(clicks.positions, axis=0))), 1.0)
+    return Grid.around(clicks.positions, extent / _PREVIEW_STEPS, _PREVIEW_ROOM * extent, np.eye(3))

@@ -32,9 +32,8 @@ class Landmarks:
                 raise InputError(f"Two points in {points.name} are labelled {name}. Keep one.")
             if name:
                 found[name] = position
-        annulus = points.positions[[is_annulus(label) for label in points.labels]]
-        if len(annulus) > 1:
-            found.setdefault("base", annulus.mean(axis=0))
+        if (base := base_of_annulus(points)) is not None:
+            found.setdefault("base", base)
         if len(points) and not found:
             raise InputError(f"No point in {points.name} is labelled apex, base or rv_anterior. Rename them.")
         return cls(**found)
@@ -58,6 +57,12 @@ def landmark_name(label: str) -> str | None:
 def is_annulus(label: str) -> bool:
     """Whether it is annulus_1, annulus_2 and so on: where the endocardium meets the mitral annulus."""
     return bool(re.fullmatch(r"annulus_?\d+", plain_label(label)))
+
+
+def base_of_annulus(points: Points) -> np.ndarray | None:
+    """The middle of the points on the annulus, if there are several."""
+    annulus = points.positions[[is_annulus(label) for label in points.labels]]
+    return annulus.mean(axis=0) if len(annulus) > 1 else None
 
 
 def plain_label(label: str) -> str:

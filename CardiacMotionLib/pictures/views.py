@@ -121,7 +121,7 @@ def _about_heart(images: np.ndarray, grid: Grid) -> Box:
 def _tiles(images: np.ndarray, grid: Grid, cut: Cut) -> np.ndarray:
     """`images` [frame, down, right] side by side in rows, in true proportions."""
     spacing = grid.spacing[cut.axes[::-1]]
-    step_mm = (images.shape[1:] * spacing).max() / (_TILE_PX - 2)
+    step_mm = (spacing * images.shape[1:]).max() / (_TILE_PX - 2)
     rows = int(np.ceil(len(images) / _TILES_A_ROW))
     sheet = np.ones((rows * _TILE_PX, _WIDTH_PX), np.float32)
     for place, image in enumerate(greys(images)):

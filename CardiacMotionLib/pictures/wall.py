@@ -47,9 +47,8 @@ def write_wall_picture(path: Path, wall: Mask, views: Sequence[Cine], points: Po
         reach = max(_NEAR_MM / view.grid.spacing[cut.across], 0.5)
         near = np.flatnonzero(np.abs(index[:, cut.across] - cut.index) <= reach)
         colours = [_colour(points.labels[each]) for each in near]
-        axes.scatter(
-            *index[near][:, cut.axes].T, c=colours, s=22, edgecolors="black", linewidths=0.5, zorder=3
-        )
+        x, y = index[near][:, cut.axes].T
+        axes.scatter(x, y, c=colours, s=22, edgecolors="black", linewidths=0.5, zorder=3)
     save_picture(figure, path)
 
 

@@ -146,7 +146,7 @@ def _by_images(
     warnings = []
     if not _shows_border(frames, model.surfaces(weights)):
         cause = (
-            f"Frame {frame} of {views[0].name}, taken for {kind}, shows no border between blood and wall near"
+            f"Frame {frame}, taken for {kind}, shows no border between blood and wall near"
             " the points. Check them, `reference_frame` and `acquisition`."
         )
         try:

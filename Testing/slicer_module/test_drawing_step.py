@@ -17,6 +17,7 @@ from scipy.spatial import ConvexHull, KDTree
 from slicer.util import arrayFromModelPoints
 
 from CardiacMotionLib import read_points
+from CardiacMotionLib.phantom import Heart, echo_phantom
 from Testing.harness.nodes import add_loose_slices, paint
 
 MOST_PANEL_CLICKS = 5
@@ -72,10 +73,13 @@ def test_the_wall_is_previewed_as_clicks_are_placed_dragged_and_undone(desktop, 
     red.click(inner[0])
     desktop.click("undoClick")
     assert "apex" in desktop["promptWall"].text()
-    for position in FLIP * tagged.landmarks.positions:
-        red.click(position)
+    apex, base, insertion = FLIP * tagged.landmarks.positions
+    red.click(apex)
     assert preview(desktop) is None
-    assert "0 endocardial points" in desktop["obstacle"].text()
+    assert "labelled apex" in desktop["obstacle"].text()
+    red.click(base)
+    assert preview(desktop) is not None
+    red.click(insertion)
     for position in inner:
         red.click(position)
     wall = preview(desktop)
@@ -88,7 +92,6 @@ def test_the_wall_is_previewed_as_clicks_are_placed_dragged_and_undone(desktop, 
     np.testing.assert_array_equal(preview(desktop), wall)
 
     desktop.click("clickWall")
-    apex, base = FLIP * tagged.landmarks.positions[:2]
     longer = apex + 8 * (apex - base) / np.linalg.norm(apex - base)
     slices[1].node.JumpSliceByOffsetting(*apex)
     slices[1].drag(apex, longer)
@@ -97,6 +100,31 @@ def test_the_wall_is_previewed_as_clicks_are_placed_dragged_and_undone(desktop, 
     desktop.click("paintWall")
     assert preview(desktop) is None
     assert maskOf(Choices().chosen(MASK)).contains(tagged.mask.probes).mean() > 0.7
+
+
+def test_three_clicks_on_a_long_axis_plane_give_the_wall_of_the_frame_on_screen(desktop, slices, logic):
+    heart = Heart(thickness_mm=13, apex_thickness_mm=9)
+    loop = echo_phantom(heart, size=(130, 160, 1), spacing_mm=0.7, frames=8).drawn_on(1)
+    logic.useImages(views := addStudy(loop.views, "loop"))
+    browserOf(views[0]).SetSelectedItemNumber(1)
+    apex, *hinges = FLIP * heart.carry(heart.surface([1, 0, 0], [1, 0, 0], [0, 0, 180]), loop.phases[1])
+    desktop.click("clickWall")
+    for word, position in zip(("apex", "one hinge", "other hinge"), (apex, *hinges), strict=True):
+        assert word in desktop["promptWall"].text()
+        slices[0].click_in_plane(position)
+    desktop.click("undoClick")
+    assert "other hinge" in desktop["promptWall"].text()
+    slices[0].click_in_plane(hinges[1])
+    assert preview(desktop) is not None
+    assert "Cavity" in desktop["wallFindings"].text()
+    assert Choices().landmarks.labels == ("base", "apex")
+    desktop.apply()
+
+    wall, truth = maskOf(Choices().chosen(MASK)).contains(loop.mask_grid.centres()), loop.mask.voxels
+    assert 2 * (wall & truth).sum() / (wall.sum() + truth.sum()) > 0.9
+    (result,) = logic.results()
+    assert result.facts["reference_frame"] == 1
+    assert result.summary["gls_pct"] < -10
 
 
 def test_a_base_clicked_on_the_apex_gets_a_message(desktop, slices, views, tagged):

@@ -34,10 +34,12 @@ def pointsOf(node: Node) -> Points:
 
 def landmarksAmong(lists: Sequence[Node]) -> Points:
     """Their apex, base and RV insertion. Where two lists have one, the later counts."""
-    from CardiacMotionLib.anatomy.landmarks import landmark_name
+    from CardiacMotionLib.anatomy.landmarks import base_of_annulus, landmark_name
 
     found: dict[str | None, np.ndarray] = {}
     for points in map(pointsOf, lists):
+        if (base := base_of_annulus(points)) is not None:
+            found["base"] = base
         found |= {landmark_name(label): at for label, at in zip(points.labels, points.positions, strict=True)}
     named = {name: position for name, position in found.items() if name}
     return Points(tuple(named), np.reshape([*named.values()], (-1, 3)))

@@ -16,18 +16,22 @@ from ..logic import MotionLogic
 from ..nodes.placing import answered, isPlacing, nextLabel, skipNext, startPlacing, stopPlacing, undoLast
 from ..nodes.points import addTemplate
 from ..nodes.scene import Node, removeNode
-from ..walls import addPreview, clicksOf, fitWall
-from .dialogs import busy, messageOf
+from ..walls import FittedWall, addPreview, clickedFrame, clicksOf, fitWall
+from .dialogs import busy, inPanelWords, messageOf
 from .form import Form, Rows, Widget, row
 from .frames import goToDrawnFrame
 from .images import ImagesStep
-from .settings import settingControl
 
 PROMPTS = {
     "apex": _("Click the apex: the outer tip of the left ventricle."),
     "base": _("Click the base: the centre of the mitral annulus."),
     "rv_anterior": _("In a short-axis slice, click where the right ventricle joins the anterior wall."),
 }
+_HINGE_PROMPTS = {
+    "annulus_1": _("Click one hinge of the mitral valve, where the endocardium ends."),
+    "annulus_2": _("Click the other hinge of the mitral valve."),
+}
+_CLICK_PROMPTS = PROMPTS | _HINGE_PROMPTS
 _OPTIONAL = "rv_anterior"
 _PAUSE_MS = 100  # of the mouse, before the wall is fitted again: a fit would stall a drag
 
@@ -54,6 +58,7 @@ class WallClicks:
         self._preview: Node | None = None
         self._fitted: Any = None
         self.problem = ""
+        self._findings = ""
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._fit)
@@ -67,7 +72,7 @@ class WallClicks:
         button = self._form.button(
             "clickWall",
             "",
-            _("Fit a wall to the apex, the base and about a dozen clicks on the endocardium."),
+            _("Fit a wall to the images from the apex and the base or, in a long-axis plane, three clicks."),
             self._toggle,
             enabled=lambda: bool(self._choices.views),
         )
@@ -79,6 +84,7 @@ class WallClicks:
         form, choices = self._form, self._choices
         rows = form.group(parent, visible=lambda: self.areTheWall)
         rows.add(form.note("promptWall", self._prompt))
+        rows.add(form.note("wallFindings", lambda: self._findings))
         undo = form.button(
             "undoClick",
             _("Undo last click"),
@@ -95,12 +101,15 @@ class WallClicks:
         )
         rows.add(row(undo, skip, even=True))
         (described,) = WallSettings.describe()
-        thickness = settingControl(
-            form,
+        thickness = form.number(
             "thickness",
-            described,
-            lambda: choices["thickness"] or described.default,
+            _("Hold the wall at this thickness. It thins to 70% of this at the apex."),
+            partial(choices.__getitem__, "thickness"),
             partial(choices.__setitem__, "thickness"),
+            lambda: described.limits or (),
+            unit=described.unit,
+            decimals=1,
+            unset=_("From the images"),
         )
         rows.add(thickness, _("Thickness"))
 
@@ -113,7 +122,10 @@ class WallClicks:
             return
         if not clicks:
             self._withdraw()
-        elif self._fitted != (inputs := (clicks.positions.tolist(), self._choices["thickness"])):
+            return
+        views = [node.GetID() for node in self._choices.views]
+        inputs = (clicks.labels, clicks.positions.tolist(), views, self._options())
+        if self._fitted != inputs:
             self._fitted = inputs
             self._timer.start(_PAUSE_MS)
 
@@ -127,6 +139,8 @@ class WallClicks:
                 self._node,
                 landmarks=choices.placedPoints(LANDMARKS),
                 thicknessMm=choices["thickness"],
+                referenceFrame=choices["referenceFrame"],
+                acquisition=choices["acquisition"],
             )
         self._node.SetDisplayVisibility(False)
         choices.choose(MASK, wall)
@@ -143,11 +157,34 @@ class WallClicks:
             return None
         return clicksOf(self._node, self._choices.placedPoints(LANDMARKS))
 
+    def _options(self) -> tuple[int, float | None, str | None]:
+        """The frame, the thickness and the kind of images."""
+        choices = self._choices
+        frame = choices["referenceFrame"]
+        if frame is None:
+            frame = clickedFrame(choices.views[0], [self._node])
+        return frame, choices["thickness"], choices["acquisition"]
+
+    @property
+    def _isRing(self) -> bool:
+        return self._images.isPlane and self._choices["view"] == "sax"
+
+    def _labels(self) -> list[str]:
+        """Those of the first clicks."""
+        missing = missingLandmarks(self._choices)
+        if self._isRing:
+            return []
+        if not self._images.isPlane:
+            return missing
+        return ["apex", *_HINGE_PROMPTS] if "apex" in missing else list(_HINGE_PROMPTS)
+
     def _prompt(self) -> str:
         if not isPlacing(self._node):
             return _("Drag the points to adjust the wall.")
-        more = _("Click about a dozen points on the endocardium, in several planes.")
-        return PROMPTS.get(nextLabel(self._node) or "", more)
+        if self._isRing:
+            return _("Click three or more points round the endocardium.")
+        more = _("Where the wall misses the endocardium, click on it. Otherwise you are done.")
+        return _CLICK_PROMPTS.get(nextLabel(self._node) or "", more)
 
     def _toggle(self) -> None:
         choices = self._choices
@@ -158,16 +195,13 @@ class WallClicks:
             mask.SetDisplayVisibility(False)
             choices.choose(MASK)
         if not self._node:
-            labels = [
-                each for each in missingLandmarks(choices) if each != _OPTIONAL or not self._images.isPlane
-            ]
-            choices.choose(WALL_POINTS, addTemplate("Wall points", labels))
+            choices.choose(WALL_POINTS, addTemplate("Wall points", self._labels()))
         goToDrawnFrame(choices)
         startPlacing(self._node)
 
     def _undo(self) -> None:
         stopPlacing()
-        undoLast(self._node, PROMPTS)
+        undoLast(self._node, _CLICK_PROMPTS)
         startPlacing(self._node)
 
     def _fit(self) -> None:
@@ -175,8 +209,8 @@ class WallClicks:
         self.problem = ""
         try:
             if clicks := self._clicks():
-                wall = fitWall(self._choices.views, clicks, self._choices["thickness"], coarse=True)
-                self._preview = addPreview(wall)
+                wall = fitWall(self._choices.views, clicks, *self._options(), coarse=True)
+                self._preview, self._findings = addPreview(wall), _described(wall)
         except InputError as error:
             self.problem = messageOf(error)
         self._changed()
@@ -187,6 +221,13 @@ class WallClicks:
         self._fitted, self.problem = None, problem
 
     def _removePreview(self) -> None:
+        self._findings = ""
         if self._preview:
             removeNode(self._preview)
             self._preview = None
+
+
+def _described(wall: FittedWall) -> str:
+    size = _("Cavity {volume:.3g} ml, wall {mass:.3g} g.")
+    sizes = [] if wall.cavity_ml is None else [size.format(volume=wall.cavity_ml, mass=wall.mass_g)]
+    return " ".join([*sizes, *map(inPanelWords, wall.warnings)])
