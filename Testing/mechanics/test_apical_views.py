@@ -69,7 +69,7 @@ def test_three_views_at_different_heart_rates_give_the_hearts_strain_and_volumes
     assert (summary["verdict"], summary["reliable_segments"]) == ("good", 18)
     assert summary["gls_pct"] == pytest.approx(exact.strain("longitudinal"), abs=1)
     assert summary["gls_endo_pct"] == pytest.approx(truth(phantom, "endo").strain("longitudinal"), abs=3)
-    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=3)
+    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=summary["uncertainty"]["ef_pct"])
     assert summary["edv_ml"] == pytest.approx(exact.volume(0.0), rel=0.05)
     assert summary["volume_views"] == ["a4c", "a2c"]
     assert [round(view["heart_rate_bpm"]) for view in summary["views"].values()] == [67, 92, 55]
@@ -78,6 +78,15 @@ def test_three_views_at_different_heart_rates_give_the_hearts_strain_and_volumes
     )
     assert summary["notes"] == []
     assert join_views(list(views.values())[::-1]).summary() == summary
+
+
+def test_the_exact_motion_gives_the_hearts_endocardial_strain_and_ejection_fraction(truth):
+    summary = join_views(
+        [measure(replace(loop(view).exact_motion(6), view=view)) for view in ("a4c", "a2c")]
+    ).summary()
+    exact = truth(loop("a4c"), "endo")
+    assert summary["gls_endo_pct"] == pytest.approx(exact.strain("longitudinal"), abs=0.3)
+    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=1)
 
 
 def test_joined_curves_are_in_phase_and_keep_each_views_own_rates(views):
