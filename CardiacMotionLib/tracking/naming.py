@@ -28,6 +28,6 @@ def view_fields(inputs: Inputs, view: str | None, mirrored: bool) -> dict[str, A
 
 def _outline(inputs: Inputs, view: str) -> Outline | None:
     try:
-        return inputs.anatomy and outline_for(inputs.anatomy, Landmarks(), view)
+        return outline_for(inputs.anatomy, Landmarks(), view) if inputs.anatomy else None
     except NoVentricle:
         return None

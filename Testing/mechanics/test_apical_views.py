@@ -72,7 +72,8 @@ def test_three_views_at_different_heart_rates_give_the_hearts_strain_and_volumes
     assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=summary["uncertainty"]["ef_pct"])
     assert summary["edv_ml"] == pytest.approx(exact.volume(0.0), rel=0.05)
     assert summary["volume_views"] == ["a4c", "a2c"]
-    assert [round(view["heart_rate_bpm"]) for view in summary["views"].values()] == [67, 92, 55]
+    heart_rates = [view["heart_rate_bpm"] for view in summary["views"].values()]
+    assert heart_rates == pytest.approx([60_000 / beat_ms for _, beat_ms in BEATS.values()], abs=0.1)
     assert {"gls_pct", "gls_endo_pct", "ef_pct", "edv_ml", "lv_mass_g", "mapse_mm"} <= set(
         summary["uncertainty"]
     )
