@@ -129,7 +129,8 @@ def _measure_wall(motion: Motion, outline: Outline, options: Options, mirrored: 
     wall = lay_out(outline.carried(lambda points: motion.carry_to(points, phases.end_diastole)))
     _check_rejected(options.rejected, wall)
     deformation = deform(wall, motion, phases.end_diastole, outline)
-    sectors = judge_segments(deformation, phases, options.rejected)
+    shadows = motion.acquisition == "echo" and motion.format_version > 1
+    sectors = judge_segments(deformation, phases, options.rejected, shadows=shadows)
     layer = LAYERS.index(options.layer)
 
     seen = sum(bool(sector.observed) for sector in sectors)

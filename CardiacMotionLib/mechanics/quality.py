@@ -10,6 +10,7 @@ from .deformation import COMPONENTS, Deformation
 from .phases import Phases
 
 LOST_SHARE = 0.35
+_BESIDE_LOST_SHARE = 0.15  # where a shadow has taken whole segments, its edge drags on those that it touches
 FOLDED_SHARE = 0.02
 VOLUME_CHANGE_PCT = 50.0
 OBSERVED_SHARE = 0.15
@@ -65,21 +66,26 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def judge_segments(
-    deformation: Deformation, phases: Phases, rejected: Collection[int]
+    deformation: Deformation, phases: Phases, rejected: Collection[int], *, shadows: bool
 ) -> tuple[Segment, ...]:
+    """With `shadows`, as in echo, the segments beside lost ones are judged more strictly."""
     wall, quality = deformation.wall, deformation.quality
     areas = (wall.membership[:, MID] * wall.areas[MID]).reshape(len(wall.sectors), -1).T
     start, stop = phases.systole[[0, -1]]
     shares = {name: weighted_mean(deformation.stretches[name].observed.ravel(), areas) for name in COMPONENTS}
-    lost = weighted_mean(quality.lost, areas)
     # What was seen in some frames is lost in the others.
-    lost = np.where(np.isnan(lost) & np.isfinite(lost).any(axis=0), 1.0, lost)
+    vanished = np.isnan(quality.lost) & np.isfinite(quality.lost).any(axis=0)
+    lost = weighted_mean(np.where(vanished, 1.0, quality.lost), areas)
     match, error = (
         weighted_mean(by_frame[phases.systole[1:]], areas) for by_frame in (quality.match, quality.error_mm)
     )
     folded = weighted_mean((deformation.volume_ratios[phases.systole] <= 0).any(axis=(0, 1)).ravel(), areas)
     volume = weighted_mean(np.average(deformation.volume_ratios[stop], 0, (1, 4, 1)).ravel(), areas)
     closure = weighted_mean(quality.closure_mm, areas)
+
+    # Strain needs both instants, and a track between them.
+    most_lost = np.max([lost[start], lost[stop], lost[phases.systole].mean(axis=0)], axis=0)
+    has_shadow = shadows and (most_lost > LOST_SHARE).any()
 
     def judged(index: int) -> Segment:
         observed = [name for name in COMPONENTS[:3] if shares[name][index] >= OBSERVED_SHARE]
@@ -89,8 +95,7 @@ def judge_segments(
             observed.append("area")
         # Without all three directions, tissue may have left through the plane.
         change = 100 * (volume[index] - 1) if len(observed) == len(COMPONENTS) else np.nan
-        # Strain needs both instants, and a track between them.
-        worst = np.max([*lost[[start, stop], index], lost[phases.systole, index].mean()])
+        worst = most_lost[index]
         faults = {
             "lost in tracking": worst > LOST_SHARE,
             "folded": folded[index] > FOLDED_SHARE,
@@ -101,6 +106,7 @@ def judge_segments(
             REJECTED: index + 1 in rejected,
             NOT_SEEN: not observed,
             **faults,
+            "beside lost tissue": has_shadow and worst > _BESIDE_LOST_SHARE,
         }
         return Segment(
             number=index + 1,

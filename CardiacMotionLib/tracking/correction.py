@@ -34,6 +34,7 @@ _KERNELS = (Kernel(2.5, 3.0), Kernel(1.2, 2.0), Kernel(0.55, 0.5))
 _POINTS_KERNELS = _KERNELS[:2]  # a point says nothing of finer detail
 _POINTS_RANK, _OUTLINES_RANK = 100, 400
 _FREE_MM = 18.0  # around a drawing the evidence does not count; twice as far off it counts in full
+_BESIDE_OUTLINE = 0.25  # of it counts even at an outline, which says nothing of motion along itself
 _HELD_MM = 1.0  # how surely one matched place holds its tissue
 # In time an error mostly grows with the motion. Besides, as shares of that: a smooth part, and any.
 _SMOOTH_SHARE, _WHITE_SHARE = 0.2, 0.01
@@ -140,9 +141,18 @@ def _holding(motion: Motion, new: Annotations) -> np.ndarray:
     drawn = [(frame, borders_of(mask).some(1000).positions) for frame, mask in new.masks]
     gaps = [KDTree(positions).query(motion.carry_to(places, frame))[0] for frame, positions in drawn]
     gaps += [KDTree(origins_of(points, motion.points)).query(places)[0] for _, points in new.points]
-    away = np.clip(np.min(gaps, axis=0) / _FREE_MM - 1, 0, 1)
+    away = np.clip(np.min(gaps, axis=0) / _FREE_MM - 1, _least_share(motion, new), 1)
     found = 1 - np.nan_to_num(motion.evidence.quality.lost, nan=1.0).mean(axis=0)
     return (away * found**2 / _HELD_MM) ** 2
+
+
+def _least_share(motion: Motion, new: Annotations) -> float:
+    """Of the evidence, that counts right at a drawing."""
+    if not new.masks:
+        return 0.0
+    # In plain cine it is mostly the epicardium's, which a cavity's outline does not contradict.
+    cavities_alone = not any(mask.voxels.any() for _, mask in new.masks)
+    return 1.0 if cavities_alone and motion.acquisition == "cine" else _BESIDE_OUTLINE
 
 
 def _dynamics(motion: Motion, tissue: np.ndarray) -> Dynamics:
@@ -159,6 +169,7 @@ def _check_met(
     motion: Motion, annotations: Annotations, outlines: OutlinesTerm | None, problem: Problem
 ) -> None:
     misses = []
+    outlined = [frame for frame, _ in annotations.masks]
     for frame, points in annotations.points:
         apart = motion.carry_to(origins_of(points, motion.points), frame) - points.positions
         if problem.prior.lattice.is_plane:
@@ -174,7 +185,8 @@ def _check_met(
         ]
     miss, frame, name = max(misses)
     folds = np.linalg.det(motion.deformation_gradients(problem.tissue[::3])).min() <= 0
-    if miss > _MOST_MISS_MM or folds:
+    # Two outlines of one frame that differ each miss by only half of that.
+    if miss * min(max(outlined.count(frame), 1), 2) > _MOST_MISS_MM or folds:
         raise InputError(
             f"The annotations contradict each other: no motion meets them all without a fold. The worst"
             f" is {name}, on frame {frame}, by {miss:.1f} mm. Check its frame and its place, or leave it out."

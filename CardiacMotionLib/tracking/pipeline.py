@@ -14,7 +14,6 @@ from .assessment import assess, found_again
 from .cycle import Cycle
 from .fit import fitted
 from .inputs import Inputs
-from .late_tags import with_tags_from_the_start, with_untagged_start
 from .match_term import MatchTerm
 from .multiview.settings import MultiviewSettings
 from .multiview.start import MultiviewStart
@@ -27,6 +26,7 @@ from .solver import Dynamics, Effort, solve
 from .speckle.settings import SpeckleSettings
 from .speckle.start import SpeckleStart
 from .terms import terms_of
+from .untagged_frames import with_tags_from_the_start, with_untagged_start, without_faded_end
 from .warp import Warp
 
 
@@ -71,7 +71,7 @@ def track(inputs: Inputs, settings: TrackingSettings, progress: Progress) -> Mot
     inputs, fit = fitted(inputs, acquisition, trust_mask=settings.trust_mask)
     settings = _suited(settings, acquisition, inputs)
     motion = _tracked(with_tags_from_the_start(inputs, acquisition), acquisition, settings, progress)
-    motion = with_untagged_start(motion, inputs, acquisition)
+    motion = without_faded_end(with_untagged_start(motion, inputs, acquisition), inputs, acquisition)
     return replace(motion, findings=motion.findings | {"fit": fit} | acquisition.findings(inputs.step_frames))
 
 

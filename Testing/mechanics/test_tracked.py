@@ -70,9 +70,9 @@ def test_a_failing_heart_has_the_experts_ejection_fraction(data):
         registered(folder / "dicom", read_mask(folder / "labels-ed.nrrd", 2), reference_frame=19)
     )
     summary = result.summary()
-    assert summary["ef_pct"] == pytest.approx(21.5, abs=5)
+    assert summary["ef_pct"] == pytest.approx(21.5, abs=2)
     assert summary["edv_ml"] == pytest.approx(234, rel=0.04)
-    assert set(summary["not_measured"]) == {"longitudinal", "area", "twist", "segments"}
+    assert set(summary["not_measured"]) == {"longitudinal", "area", "twist", "segments", "mapse"}
 
 
 def test_a_clinical_study_shortens_and_thickens_with_its_septum_towards_the_right_ventricle(data):

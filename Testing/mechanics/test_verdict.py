@@ -124,7 +124,7 @@ def test_tissue_that_was_seen_and_then_is_not_is_lost_even_if_it_is_rejected(cle
 
 
 @pytest.mark.parametrize("inside", ["black", "noise", "dim"])
-def test_a_sharp_still_shadow_gives_no_volume_and_no_false_akinesia(inside):
+def test_a_sharp_still_shadow_gives_no_wrong_value_and_no_false_akinesia(inside):
     phantom = echo_phantom(frames=12)
     truth, voxels = (
         measure(phantom.exact_motion(6.0), landmarks=phantom.landmarks),
@@ -137,8 +137,9 @@ def test_a_sharp_still_shadow_gives_no_volume_and_no_false_akinesia(inside):
         "dim": shadow // 5,
     }[inside]
     measured = measure(followed(phantom, "echo", lambda _: voxels), landmarks=phantom.landmarks)
-    assert measured.verdict != "good"
-    assert measured.summary()["ef_pct"] is None
+    assert wrong_values(measured.summary(), truth) == []
+    if inside != "dim":  # dim speckle can still be followed
+        assert (measured.verdict, measured.summary()["ef_pct"]) == ("doubtful", None)
     misses = [
         measured.peaks("longitudinal", n).end_systolic_pct - truth.peaks("longitudinal", n).end_systolic_pct
         for n in range(1, 17)

@@ -128,7 +128,7 @@ def test_the_outlines_term_has_the_gradient_of_its_cost(dropout, understated):
     problem = _problem(understated, drawn, drawn)
     term, weights = OutlinesTerm(problem), np.zeros((12, problem.prior.rank, 3), np.float32)
     gradient = term.near(weights).gradient
-    step = 1e-2 * gradient / np.linalg.norm(gradient)
+    step = 0.1 * gradient / np.linalg.norm(gradient)
     expected = (term.near(weights + step).cost - term.near(weights - step).cost) / 2
     # Gauss-Newton holds the normals, which turn a little as the wall moves.
     assert np.vdot(gradient, step) == pytest.approx(expected, rel=0.1)

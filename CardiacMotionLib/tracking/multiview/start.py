@@ -77,7 +77,10 @@ class MultiviewStart:
         self.samples = Samples.drawn(self._views, self._pixels, self._region.contains, sliding, _SAMPLES)
         steps = len(inputs.usable)
         self._has_large_steps = (
-            len(self.cine_views) == len(views) and settings.refine and steps < _FEWEST_STEPS
+            len(self.cine_views) == len(views)
+            and settings.refine
+            and settings.warm_start
+            and steps < _FEWEST_STEPS
         )
         self.thumbnails = np.hstack([view.contrast[..., ::2, ::2].reshape(steps, -1) for view in self._views])
         self.findings: dict[str, Any] = {"slice_shifts": shifts}

@@ -16,6 +16,7 @@ _MODES = 120  # enough to start within reach of the solve over all frames
 _CHANGE = 0.15  # of the prior's amplitude, by which a solution is expected to differ from its start
 _MEMORY = 0.35  # the last frame's share of the template, for fading tags and changing borders
 _SEARCH_MM = (-4.5, -3.0, -1.5, 1.5, 3.0, 4.5)
+_CLOSE_CORRELATION = 0.4  # faded tags keep more than this, and remapped grey levels less
 _CORRELATION_EVALUATIONS, _ENTROPY_EVALUATIONS = 8, 30
 # Rough curvatures of the metrics by a standardised intensity; they only precondition.
 _CORRELATION_BEND, _ENTROPY_BEND = 2.0, 10.0
@@ -26,6 +27,7 @@ class Registration:
 
     def __init__(self, prior: Prior, samples: Samples, reference: int, settings: MultiviewSettings) -> None:
         self._places, self._dynamics = samples.places, settings.dynamics
+        self._reference, self._refine = reference, settings.refine
         self._rest = np.zeros((prior.rank, 3))
         self._probe = prior.at(samples.places[:: 1 + len(samples.places) // 300])
         self._chosen = _Descent(prior, samples, settings.metric, reference, settings)
@@ -51,7 +53,7 @@ class Registration:
                 solution = correlation.minimise(cost, step, starts)
                 appearance = cost.appearance(step, solution)
                 starts = [solution, *starts]
-            if not self._chosen.correlates:
+            if not self._chosen.correlates and not (self._warm and self._is_close(appearance, cost)):
                 # Entropy judges correlation's result too, which is worthless where grey levels change.
                 cost = self._chosen.cost_near(origins, starts[0])
                 solution = self._chosen.minimise(cost, step, starts)
@@ -63,6 +65,12 @@ class Registration:
         """One frame, from `start`."""
         origins = self._chosen.cost_near(self._places, start).origins
         return self._chosen.minimise(self._chosen.cost_near(origins, start), step, [start])
+
+    def _is_close(self, appearance: np.ndarray, cost: FrameCost) -> bool:
+        """Whether correlation has come near enough for the solve, whose entropy term then takes over."""
+        known = np.isfinite(appearance)
+        at_rest = cost.appearance(self._reference, self._rest)
+        return self._refine and np.corrcoef(at_rest[known], appearance[known])[0, 1] > _CLOSE_CORRELATION
 
     def _along_the_way(self, found: list[np.ndarray]) -> list[np.ndarray]:
         """More starts, further on and further back on the way the heart has come.

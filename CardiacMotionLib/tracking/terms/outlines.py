@@ -1,6 +1,7 @@
 """The user's outlines on other frames. An outline fixes only the motion across it."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..solver import Quadratic
 _NOISE_MM = 0.7  # of one point of an outline, whose pixels make steps
 _MOST_POINTS = 2000  # of one drawing: a few to each mode of the prior
 _END_NOISE_MM = 0.05  # of an end's plane as a whole
+_FACING_APEX = 0.5  # a cosine; no endocardium faces the apex so squarely
 _RIM_MM = 3.0  # the borders this near an end's plane go with it
 
 
@@ -42,14 +44,13 @@ class OutlinesTerm:
         self._problem = problem
         self._moving = MovingBorders(problem, problem.anatomy.borders)
         self._steps = [problem.frames.index(frame) for frame, _ in problem.annotations.masks]
-        self._targets = [borders_of(mask).some(_MOST_POINTS) for _, mask in problem.annotations.masks]
+        self._targets = [_target(problem.anatomy, mask) for _, mask in problem.annotations.masks]
+        masks = [mask for _, mask in problem.annotations.masks]
+        whole = [is_whole(problem.anatomy, target) for target in self._targets]
         self._rims = [
-            _rims(problem.anatomy, mask, target)
-            for (_, mask), target in zip(problem.annotations.masks, self._targets, strict=True)
+            _rims(problem.anatomy, mask) if each else [] for mask, each in zip(masks, whole, strict=True)
         ]
-        self.whole_frames = [
-            problem.frames[step] for step, rims in zip(self._steps, self._rims, strict=True) if rims
-        ]
+        self.whole_frames = [problem.frames[step] for step in compress(self._steps, whole)]
         self.misses_mm = np.zeros(len(self._steps))
         """Each drawing's mean distance from the carried borders, when last linearised."""
 
@@ -73,6 +74,14 @@ class OutlinesTerm:
         return quadratic_of(groups, weights, touched)
 
 
+def _target(anatomy: Anatomy, drawing: Mask) -> Borders:
+    """Its borders, without a cavity's lid: no wall lies across the valve."""
+    borders, ventricle = borders_of(drawing), anatomy.ventricle
+    if not drawing.voxels.any() and ventricle and ventricle.shape != "short-axis section":
+        borders = borders.part(borders.normals @ ventricle.own_axis().direction < _FACING_APEX)
+    return borders.some(_MOST_POINTS)
+
+
 def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:
     """Whether a drawing spans over half of the ventricle's length, and so shows where that ends."""
     ventricle = anatomy.ventricle
@@ -82,15 +91,15 @@ def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:
     return bool(np.ptp(axis.height(drawn.positions)) > np.ptp(axis.height(anatomy.drawn.probes)) / 2)
 
 
-def _rims(anatomy: Anatomy, mask: Mask, drawn: Borders) -> list[_Rim]:
-    """The base of a whole drawing; and its apex, if thick slices leave that without a border."""
-    if not is_whole(anatomy, drawn):
-        return []
+def _rims(anatomy: Anatomy, mask: Mask) -> list[_Rim]:
+    """The ends of a whole drawing that have no border of their own, as a wall's cut edge is."""
     assert anatomy.ventricle is not None
     borders, towards_apex = anatomy.borders, anatomy.ventricle.own_axis().direction
-    ends = [(-towards_apex, np.ones_like(borders.endocardial))]
+    ends = []
     if mask.grid.spacing[2] >= THICK_MM and not mask.grid.is_plane:
-        ends.append((towards_apex, borders.endocardial))
+        ends = [(-towards_apex, np.ones_like(borders.endocardial)), (towards_apex, borders.endocardial)]
+    elif mask.cavity is not None:
+        ends = [(-towards_apex, borders.endocardial)]
     rims = []
     for outward, eligible in ends:
         before, after = end_of(anatomy.drawn, outward), end_of(mask, outward)

@@ -66,28 +66,37 @@ class VolumeTerm:
         self._by_mode = flat.T @ flat
 
     def near(self, weights: np.ndarray) -> Quadratic:
-        by_gradient, volumes = cofactors(self._earlier + self._gradients(weights))
+        by_gradient, volumes = cofactors(self._earlier + _gradients(self._slopes, weights))
         beyond = volumes - volumes.clip(1 / self._swelling, self._swelling)
         growth = 1 + ((volumes - 1) / self._hold.outlier) ** 2
         holding = self._hold.weight / growth
         precision = (holding + (beyond != 0)) / np.float32(_NOISE**2)
         penalties = beyond**2 + self._hold.weight * self._hold.outlier**2 * np.log(growth)
 
+        by_step = np.diag(_DIAGONAL_SHARE * precision.mean(axis=1))
+        pressures = (holding * (volumes - 1) + beyond) / np.float32(_NOISE**2)
+        slopes = self._slopes
+        if not self._hold.weight:  # only the few probes past their limits then count
+            active = precision.any(axis=0)
+            slopes, by_gradient = slopes[:, active], by_gradient[..., active]
+            precision, pressures = precision[:, active], pressures[:, active]
+
         def gathered(pressures: np.ndarray) -> np.ndarray:
-            return np.tensordot(by_gradient * pressures, self._slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
+            return np.tensordot(by_gradient * pressures, slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
 
         def curvature(change: np.ndarray) -> np.ndarray:
-            return gathered(precision * np.einsum("ijtm,ijtm->tm", by_gradient, self._gradients(change)))
+            return gathered(precision * np.einsum("ijtm,ijtm->tm", by_gradient, _gradients(slopes, change)))
 
         return Quadratic(
             cost=float(penalties.sum()) / 2 / _NOISE**2,
-            gradient=gathered((holding * (volumes - 1) + beyond) / np.float32(_NOISE**2)),
+            gradient=gathered(pressures),
             curvature=curvature,
-            by_step=np.diag(_DIAGONAL_SHARE * precision.mean(axis=1)),
+            by_step=by_step,
             by_mode=self._by_mode,
             observes=False,
         )
 
-    def _gradients(self, weights: np.ndarray) -> np.ndarray:
-        """[3, 3, step, probe]"""
-        return np.tensordot(weights.transpose(2, 0, 1), self._slopes, (2, 2)).swapaxes(1, 2)
+
+def _gradients(slopes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[3, 3, step, probe]"""
+    return np.tensordot(weights.transpose(2, 0, 1), slopes, (2, 2)).swapaxes(1, 2)

@@ -1,4 +1,4 @@
-"""Loops whose first frame precedes the tagging, and so has nothing in the wall to follow."""
+"""Frames with nothing in the wall to follow: before the tagging, and after the tags have faded."""
 
 from dataclasses import replace
 
@@ -50,6 +50,17 @@ def with_untagged_start(motion: Motion, inputs: Inputs, acquisition: Acquisition
     at_first, at_next = coefficients[rows[first:]]
     coefficients[rows[:first]] = at_first + np.multiply.outer(shares, at_next - at_first)
     return replace(motion, coefficients=coefficients - coefficients[motion.row(motion.reference_frame)])
+
+
+def without_faded_end(motion: Motion, inputs: Inputs, acquisition: Acquisition) -> Motion:
+    """`motion` with all tissue lost after the last frame that has tags."""
+    steps = acquisition.tagged_steps
+    if not steps or steps.stop == len(inputs.usable):
+        return motion
+    quality = motion.evidence.quality
+    lost = quality.lost.copy()
+    lost[inputs.usable[steps.stop] :] = 1
+    return replace(motion, evidence=replace(motion.evidence, quality=replace(quality, lost=lost)))
 
 
 def _first_tagged(acquisition: Acquisition) -> int:
