@@ -122,7 +122,9 @@ def _ends(openings: list[np.ndarray], towards_apex: np.ndarray | None) -> tuple[
         openings = along or openings
     base, *others = (unit(rays.mean(axis=0)) for rays in openings)
     apex = next((other for other in others if other @ base < -0.75), None)
+    alike = len(openings) > 1 and len(openings[1]) > 0.6 * len(openings[0])
     if apex is None:
+        if alike and towards_apex is None:
+            raise NoVentricle("two wide openings could each be its base (give the apex and base landmarks)")
         return -base, False
-    alike = len(openings[1]) > 0.6 * len(openings[0])
     return (base if alike and towards_apex is not None and towards_apex @ base > 0 else apex), True

@@ -35,8 +35,8 @@ _TEXTURED = {
     "circumferential": 0.07,
     "radial": 0.2,
     "area": 0.05,
-    "twist": 0.12,
-    "cavity": 0.05,
+    "twist": 0.17,
+    "cavity": 0.08,
 }
 _PLANE_ECHO = {
     "longitudinal": 0.14,
@@ -47,8 +47,8 @@ _PLANE_ECHO = {
     "cavity": 0.12,
 }
 _CINE = {
-    "longitudinal": 0.2,
-    "circumferential": 0.12,
+    "longitudinal": 0.14,
+    "circumferential": 0.1,
     "radial": 0.3,
     "area": 0.2,
     "twist": 0.0,
