@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.mask import Mask
 from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.points import Points
@@ -28,18 +27,16 @@ class Correction:
         from CardiacMotionLib.tracking.correction import correct
         from CardiacMotionLib.tracking.editing import edited_slices
 
-        points, mask = [self.points], self.mask
+        points, masks = [self.points], [self.mask]
         if self.handle:
             origin, place = self.handle
             motion, label = _following(motion, origin)
             points.append(Points((label,), place, "the outline"))
         if self.editedWall:
-            mask = edited_slices(self.editedWall, motion, self.frame)
-            if mask is None:
-                raise InputError(f"{self.editedWall.name} is as it was tracked. Paint or erase some of it.")
+            masks += edited_slices(self.editedWall, motion, self.frame)
         return correct(
             motion,
-            mask_at={self.frame: mask} if mask else None,
+            mask_at=[(self.frame, each) for each in masks if each],
             points_at=[(self.frame, each) for each in points if each],
             progress=progress,
         )

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from ..anatomy.anatomy import anatomy_of
+from ..anatomy.anatomy import Anatomy, anatomy_of
 from ..anatomy.borders import borders_of
 from ..anatomy.repair import THICK_MM
+from ..model.errors import InputError
 from ..model.grid import Grid
 from ..model.mask import Mask
 from ..model.motion import Motion
@@ -16,7 +17,7 @@ from .terms.outlines import is_whole
 _NODE_MM = 2.5  # between the places where the motion is inverted; about a third of the spline's cell
 _SPECK_VOXELS = 2  # a change this small comes from the rounding of a saved geometry
 _SLICE_STEP = 3  # thin slices this far apart are single outlines, and no slab with cut faces
-_FULL_LENGTH = 0.9  # of the wall's length: slices that span this show both its ends
+_LEAST_SEEN = 0.02  # of the matched places show motion along any direction, if some view crosses the stack
 
 
 def carried_wall(motion: Motion, frame: int, grid: Grid) -> Mask:
@@ -38,25 +39,35 @@ def carried_wall(motion: Motion, frame: int, grid: Grid) -> Mask:
     return Mask(voxels, grid)
 
 
-def edited_slices(edited: Mask, motion: Motion, frame: int) -> Mask | None:
-    """The slices in which `edited` differs from the carried wall; None if it does not.
+def edited_slices(edited: Mask, motion: Motion, frame: int) -> list[Mask]:
+    """Drawings of the slices in which `edited` differs from the carried wall.
 
     The others are left out, or they would outvote the edit with what was only tracked.
+
+    Raises:
+        InputError: If nothing was edited, or a slice was erased whose loss would mislead.
     """
     assert motion.mask is not None
     changes = _without_specks(edited.voxels ^ carried_wall(motion, frame, edited.grid).voxels)
     if not changes.any():
-        return None
+        raise InputError(f"{edited.name} is as it was tracked. Paint or erase some of it.")
     by_slice = [np.moveaxis(changes, axis, 0).sum(axis=(1, 2)) for axis in range(3)]
     if edited.grid.is_plane or edited.grid.spacing[2] >= THICK_MM:
         axis, chosen = 0, by_slice[0] > 0
     else:
         axis = int(np.argmin([np.count_nonzero(each) for each in by_slice]))
         chosen = _most_changed(by_slice[axis])
-    part = replace(edited, voxels=edited.voxels & np.expand_dims(chosen, tuple({0, 1, 2} - {axis})))
-    # A slice that was erased says that the wall has left it, which only a whole drawing can show.
-    erased = chosen & ~np.moveaxis(edited.voxels, axis, 0).any(axis=(1, 2))
-    return edited if erased.any() or _seems_shortened(part, edited, motion.mask) else part
+    if np.moveaxis(edited.voxels, axis, 0)[chosen].any(axis=(1, 2)).all():
+        return _drawings(edited, axis, np.flatnonzero(chosen), anatomy_of(motion.mask))
+
+    # Only a whole drawing can say that the wall has left a slice. Its ends are as coarse as its slices.
+    seen = np.linalg.eigvalsh(motion.evidence.quality.directions.mean(axis=0))
+    if edited.grid.spacing[2] >= THICK_MM and seen[0] > _LEAST_SEEN:
+        raise InputError(
+            f"A slice of {edited.name} was erased, but other views show better where the ventricle ends."
+            " Restore that slice, and correct the end in a long-axis view."
+        )
+    return [edited]
 
 
 def _without_specks(changes: np.ndarray) -> np.ndarray:
@@ -72,10 +83,10 @@ def _most_changed(counts: np.ndarray) -> np.ndarray:
     return chosen
 
 
-def _seems_shortened(part: Mask, whole: Mask, reference: Mask) -> bool:
-    """Whether `part` would be taken for a whole drawing, of a ventricle that has left the other slices."""
-    anatomy = anatomy_of(reference)
-    if anatomy.ventricle is None or not is_whole(anatomy, borders_of(part)):
-        return False
-    height = anatomy.ventricle.own_axis().height
-    return bool(np.ptp(height(part.probes)) < _FULL_LENGTH * np.ptp(height(whole.probes)))
+def _drawings(edited: Mask, axis: int, slices: np.ndarray, anatomy: Anatomy) -> list[Mask]:
+    """Those `slices`, divided so that none seems the whole of a ventricle that has left the other slices."""
+    chosen = np.isin(np.arange(edited.grid.shape[axis]), slices)
+    part = replace(edited, voxels=edited.voxels & np.expand_dims(chosen, tuple({0, 1, 2} - {axis})))
+    if len(slices) == 1 or not is_whole(anatomy, borders_of(part)):
+        return [part]
+    return [each for half in np.array_split(slices, 2) for each in _drawings(edited, axis, half, anatomy)]

@@ -1,0 +1,82 @@
+"""The carried wall, and edits of it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from CardiacMotionLib import InputError, Mask, correct, measure, read_mask, read_views, register_views
+from CardiacMotionLib.anatomy.cavity import enclosed
+from CardiacMotionLib.model.annotations import Annotations
+from CardiacMotionLib.model.grid import Grid
+from CardiacMotionLib.phantom import echo_phantom
+from CardiacMotionLib.tracking.correction import _problem
+from CardiacMotionLib.tracking.editing import carried_wall, edited_slices
+from CardiacMotionLib.tracking.terms.drawn_slices import DrawnSlicesTerm
+
+END_SYSTOLE = 9
+
+
+@pytest.fixture(scope="module")
+def phantom():
+    return echo_phantom(size=(56, 54, 70), spacing_mm=1.6, frames=3, beats=None)
+
+
+@pytest.fixture(scope="module")
+def study(data):
+    wall = read_mask(data / "cine-multiview" / "wall.nrrd")
+    views = read_views(data / "cine-multiview" / "dicom", mask=wall)
+    motion = register_views(views, wall, frames=range(END_SYSTOLE + 1))
+    return motion, carried_wall(motion, END_SYSTOLE, views[0].grid)
+
+
+def gls(motion):
+    return measure(motion, end_diastole=0, end_systole=END_SYSTOLE).summary()["gls_pct"]
+
+
+def thickened(wall, slices):
+    """By a pixel, into the cavity."""
+    voxels = wall.voxels.copy()
+    for z in slices:
+        voxels[z] |= ndimage.binary_dilation(voxels[z]) & enclosed(voxels[z])
+    return replace(wall, voxels=voxels)
+
+
+def test_the_wall_is_carried_onto_an_oblique_grid(phantom, oblique):
+    motion = phantom.exact_motion(7.0)
+    grid = Grid.around(phantom.mask.probes, oblique.spacing, 5.0, oblique.direction)
+    exact = phantom.mask.contains(motion.carry_back(grid.centres().reshape(-1, 3)[::20], 2))
+    carried = carried_wall(motion, 2, grid).voxels.ravel()[::20]
+    assert (carried ^ exact).sum() < 0.02 * exact.sum()
+
+
+def test_the_drawn_slices_term_has_the_gradient_of_its_cost(phantom):
+    drawn = Annotations(((2, phantom.drawn_on(2).mask),))
+    problem = _problem(phantom.exact_motion(7.0), drawn, drawn)
+    term = DrawnSlicesTerm(problem, [2])
+    weights, step = np.random.default_rng(0).normal(size=(2, 3, problem.prior.rank, 3))
+    expected = (term.near(weights + step).cost - term.near(weights - step).cost) / 2
+    assert np.vdot(term.near(weights).gradient, step) == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_slice_drawn_as_it_was_tracked_moves_no_tissue_by_more_than_a_pixel(study):
+    motion, wall = study
+    same = Mask(wall.voxels & (np.arange(wall.grid.size[2]) == 2)[:, None, None], wall.grid)
+    after, probes = correct(motion, mask_at={END_SYSTOLE: same}), motion.mask.probes[::20]
+    assert np.linalg.norm(after.carry(probes) - motion.carry(probes), axis=-1).max() < wall.grid.spacing[0]
+
+
+def test_edits_of_slices_far_apart_are_not_taken_for_a_shorter_ventricle(study):
+    motion, wall = study
+    drawings = edited_slices(thickened(wall, (1, 3)), motion, END_SYSTOLE)
+    after = correct(motion, mask_at=[(END_SYSTOLE, each) for each in drawings])
+    assert not after.findings["whole_drawings"]
+    assert gls(after) == pytest.approx(gls(motion), abs=1)
+
+
+def test_an_erased_slice_is_refused_where_other_views_show_the_base(study):
+    motion, wall = study
+    erased = replace(wall, voxels=wall.voxels & (np.arange(wall.grid.size[2]) != 3)[:, None, None])
+    with pytest.raises(InputError, match="long-axis view"):
+        edited_slices(erased, motion, END_SYSTOLE)
