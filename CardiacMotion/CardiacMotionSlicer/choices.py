@@ -41,7 +41,9 @@ VIEWS, MASK, POINTS, WALL_POINTS, LANDMARKS, RESULT = (
     "Landmarks",
     "Result",
 )
-DRAWN = (MASK, POINTS, WALL_POINTS, LANDMARKS)
+CURVES = {"rv": "RvCurve", "la": "LaCurve"}
+"""The roles of the other chambers' curves. Their segments are the values "rvSegment" and "laSegment"."""
+DRAWN = (MASK, POINTS, WALL_POINTS, LANDMARKS, *CURVES.values())
 
 
 class Choices:
@@ -76,7 +78,7 @@ class Choices:
         for node in filter(None, nodes):
             self.node.AddNodeReferenceID(role, node.GetID())
         if role == MASK:
-            self["segment"] = None
+            self["segment"] = self["rvSegment"] = self["laSegment"] = None
         self.node.Modified()
 
     def useImages(self, views: Sequence[Node], method: str) -> None:

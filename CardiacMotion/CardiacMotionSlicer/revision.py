@@ -3,12 +3,14 @@
 from typing import Any
 
 from CardiacMotionLib.model.errors import InputError
+from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.points import Points
 
 from .corrections import Correction
 from .nodes.points import pointsOf
 from .result import history
-from .result.motion import replaceMotion
+from .result.chambers import addChambers
+from .result.motion import addMotion
 from .result.result import MotionResult
 from .result.strain import setStrain
 from .tasks import Outcome, Strain, Update
@@ -43,7 +45,7 @@ class Revision:
     def apply(self, outcome: Outcome) -> None:
         result, wasVisible = self.result, self.result.isVisible
         if self._undo or self.task.correction:
-            replaceMotion(result, outcome.motion)
+            _replaceMotion(result, outcome.motion)
             (history.forgetLatest if self._undo else history.remember)(result)
             keep(outcome.packed, (outcome.motion, result.unpacked[1]))
             result.store(outcome.motion, outcome.packed)
@@ -51,3 +53,13 @@ class Revision:
             setStrain(result, outcome.strain)
         if not wasVisible:  # new parts must not appear over another study
             result.setVisible(False)
+
+
+def _replaceMotion(result: MotionResult, motion: Motion) -> None:
+    """Another motion of the same frames, in the nodes that are there."""
+    clock = result.transformSequence
+    if clock is None:
+        raise InputError(f"The transforms of {result.name} were deleted. Export it, and load it again.")
+    with result.renewing("motion.", kept=("view.", "browser")):
+        addMotion(result, motion, clock, 0)
+        addChambers(result, motion, clock, 0)

@@ -13,7 +13,7 @@ from .nodes.drawn import notedFrames, noteFrames
 from .nodes.images import frameOnScreen, imagesBehind
 from .nodes.masks import isBlank
 from .nodes.placing import isPlacing
-from .nodes.points import POINT_LIST, placed
+from .nodes.points import CURVE, POINT_LIST, placed
 from .nodes.scene import Node, nodesOf
 
 
@@ -44,7 +44,7 @@ class FrameWatcher:
             self._lookIfBlank(node)
             callbacks = dict.fromkeys((kind.SegmentAdded, kind.SegmentRemoved), self._lookIfBlank)
             self._observe(node, callbacks | {kind.SourceRepresentationModified: self._onPainted})
-        elif node.IsA(POINT_LIST):
+        elif node.IsA(POINT_LIST) or node.IsA(CURVE):
             self._observe(
                 node,
                 {

@@ -12,6 +12,7 @@ from CardiacMotionSlicer.nodes.placing import interactionNode, startPlacing, sto
 from CardiacMotionSlicer.nodes.points import addPoints, addTemplate, pointsOf
 from CardiacMotionSlicer.nodes.scene import nodesOf
 from CardiacMotionSlicer.nodes.sequences import browserOf, proxyOf
+from CardiacMotionSlicer.result.segment import locateSegment
 from CardiacMotionSlicer.studies import addStudy
 from scipy.spatial import ConvexHull, KDTree
 from slicer.util import arrayFromModelPoints
@@ -195,6 +196,25 @@ def test_from_a_real_dicom_folder_to_a_bullseye_in_five_clicks(desktop, slices, 
     assert len(result.images) > 3
     # The wall from clicks holds the cavity that the study's own contours outline.
     assert result.summary["edv_ml"] == pytest.approx(ConvexHull(contour).volume / 1000, rel=0.15)
+
+
+def test_from_a_real_apical_loop_and_three_clicks_to_a_bullseye_in_five_clicks(desktop, slices, logic, data):
+    desktop.path = data / "echo-2d" / "apical.dcm"
+    desktop.click("loadFile")
+    desktop.choose("view", "Four-chamber")
+    desktop.click("clickWall")
+    for position in ((174, 52, 0), (160, 135, 0), (202, 133, 0)):  # model-labelled: the apex and the hinges
+        slices[0].click_in_plane(FLIP * position)
+    desktop.apply()
+
+    assert desktop.clicks <= MOST_PANEL_CLICKS
+    assert not desktop.questions
+    assert desktop["bullseye"].isVisible()
+    (result,) = logic.results()
+    assert (result.summary["segment_model"], desktop["rejected"].count()) == (18, 6)
+    # The septum is on the left of these images.
+    septal, lateral = (locateSegment(result, number, 0)[0][0] for number in (9, 12))
+    assert septal < 174 < lateral
 
 
 def spread(points, count):

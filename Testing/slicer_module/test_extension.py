@@ -1,6 +1,7 @@
 """The extension as Slicer builds, installs, starts and self-tests it."""
 
 import ast
+import os
 import re
 import shutil
 import subprocess
@@ -143,6 +144,15 @@ def test_the_job_and_export_need_only_slicers_packages_and_the_requirements(tagg
         ROOT / "CardiacMotion",
     )
     assert (tmp_path / "result" / "report.html").exists()
+
+
+def test_an_idle_worker_ends_with_slicer_and_leaves_no_file(tmp_path):
+    (folder := tmp_path / "job").mkdir()
+    (folder / worker.WANTED).touch()
+    command = [sys.executable, "-m", worker.__name__, folder]
+    paths = os.pathsep.join(map(str, (ROOT, ROOT / "CardiacMotion")))
+    subprocess.run(command, input=b"", env=os.environ | {"PYTHONPATH": paths}, check=True, timeout=60)
+    assert not folder.exists()
 
 
 def test_the_extension_wizard_finds_a_home_page_set():

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import slicer
+from CardiacMotionSlicer.nodes.points import addPoints, pointsOf
 
 STORED = Path(__file__).parents[1] / "released/format-1/scene.mrb.xz"
 LPS_TO_RAS = (-1, -1, 1)
@@ -36,3 +37,19 @@ def test_the_panel_shows_it_without_a_verdict(desktop, scene, tmp_path):
     assert desktop["bullseye"].isVisible()
     assert not desktop["verdict"].isVisible()
     assert ", of " in desktop["resultImages"].text()
+
+
+def test_it_can_be_corrected_and_so_can_its_export_without_the_images(logic, scene, tmp_path):
+    (tmp_path / "scene.mrb").write_bytes(lzma.decompress(STORED.read_bytes()))
+    assert scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True, slicer.vtkMRMLMessageCollection())
+    (stored,) = logic.results()
+    logic.exportResult(stored, tmp_path / "export")
+    for result in (stored, logic.loadResult(tmp_path / "export")):
+        before, views = logic.measureStrain(result).summary(), result.views
+        result.showFrame(2)
+        points = pointsOf(result.movingPoints)
+        points.positions[0] += (2, 0, 0)
+        logic.correct(result, 2, points=addPoints(points, "moved"), inPlace=True)
+        np.testing.assert_allclose(pointsOf(result.movingPoints).positions[0], points.positions[0], atol=0.3)
+        logic.undoCorrection(result)
+        assert (result.summary, result.views) == (before, views)

@@ -12,6 +12,7 @@ from .geometry import FLIP, toWorld
 from .scene import Node, addNode, nameOf
 
 POINT_LIST = "vtkMRMLMarkupsFiducialNode"
+CURVE = "vtkMRMLMarkupsCurveNode"
 
 
 def placed(node: Node) -> list[int]:

@@ -15,6 +15,7 @@ from ..nodes.masks import addBlankMask, isBlank, maskNodes, segmentsOf
 from ..nodes.placing import isPlacing, nextLabel, startPlacing, stopPlacing
 from ..nodes.points import POINT_LIST, addPoints, addTemplate
 from ..nodes.scene import Node, nameOf, nodesOf
+from .chambers import addChambers
 from .clicking import PROMPTS, WallClicks, missingLandmarks
 from .current import CurrentResult
 from .editor import openSegmentEditor
@@ -53,6 +54,7 @@ class DrawingStep:
         self._addTrust(rows)
         self._addPointLists(rows)
         self._addReferenceFrame(rows)
+        addChambers(form, rows, logic, choices, lambda: self._segments)
         addSettings(form, rows, choices)
 
     def look(self) -> None:

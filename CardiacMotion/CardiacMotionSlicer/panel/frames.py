@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from slicer.i18n import tr as _
 
-from ..choices import MASK, POINTS, WALL_POINTS, Choices
+from ..choices import CURVES, MASK, POINTS, WALL_POINTS, Choices
 from ..nodes.drawn import describeFrames, framesOf, notedFrames
 from ..nodes.images import showFrame
 from ..nodes.masks import isBlank
@@ -14,9 +14,9 @@ from .dialogs import confirm
 
 
 def followedNodes(choices: Choices) -> list[Node]:
-    """The wall, as a mask or as clicks, and the points."""
+    """The wall, as a mask or as clicks, the points, and the other chambers' curves."""
     wall = choices.chosen(MASK) or choices.placedPoints(WALL_POINTS)
-    return [node for node in (wall, choices.placedPoints(POINTS)) if node]
+    return [node for node in (wall, *map(choices.placedPoints, (POINTS, *CURVES.values()))) if node]
 
 
 def drawnFrame(nodes: Sequence[Node]) -> int | None:

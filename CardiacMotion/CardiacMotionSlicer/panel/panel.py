@@ -7,7 +7,7 @@ import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from ..choices import LANDMARKS, MASK, POINTS, WALL_POINTS, Choices
+from ..choices import CURVES, LANDMARKS, MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
 from ..nodes.placing import interactionNode, selectionNode
 from ..nodes.scene import Node, nodesOf
@@ -108,7 +108,7 @@ class Panel:
             (scene, scene.NodeRemovedEvent, self.running.stopIfInputIsGone),
             (scene, scene.StartCloseEvent, self._stopWork),
         }
-        for node in filter(None, map(choices.chosen, (POINTS, WALL_POINTS, LANDMARKS))):
+        for node in filter(None, map(choices.chosen, (POINTS, WALL_POINTS, LANDMARKS, *CURVES.values()))):
             events |= {(node, each) for each in (node.PointPositionUndefinedEvent, node.PointRemovedEvent)}
             events |= {(node, each) for each in (node.PointPositionDefinedEvent, node.PointModifiedEvent)}
             events.add((node, node.PointEndInteractionEvent))

@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from CardiacMotionLib.model.errors import InputError
 
-from ..choices import MASK, POINTS, WALL_POINTS, Choices
+from ..choices import CURVES, MASK, POINTS, WALL_POINTS, Choices
 from ..logic import MotionLogic
 from ..nodes.drawn import framesOf
 from ..nodes.masks import isBlank
@@ -84,7 +84,8 @@ class RunSection:
             return _("The views show another study. Choose the one to track under “Images”.")
         if problem := self._images.problem or self._clicks.problem:
             return problem
-        if choices.method == "multiview" and not (mask or choices.placedPoints(WALL_POINTS)):
+        needsWall = choices.method == "multiview" or any(map(choices.placedPoints, CURVES.values()))
+        if needsWall and not (mask or choices.placedPoints(WALL_POINTS)):
             return _("Paint or click the wall, or choose a mask.")
         if not followed:
             return _("Paint or click the wall, choose a mask, or place points.")
@@ -125,6 +126,10 @@ class RunSection:
             mask=choices.chosen(MASK),
             points=choices.placedPoints(POINTS),
             segment=choices["segment"],
+            rvSegment=choices["rvSegment"],
+            laSegment=choices["laSegment"],
+            rvCurve=choices.placedPoints(CURVES["rv"]),
+            laCurve=choices.placedPoints(CURVES["la"]),
             referenceFrame=reference,
             frames=None if first is None and last is None else frames,
             acquisition=choices["acquisition"],

@@ -11,7 +11,6 @@ from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
 from CardiacMotionLib.io.results import Trajectories
-from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.motion import Motion
 from CardiacMotionLib.model.points import Points
 
@@ -54,15 +53,6 @@ def addMotion(result: MotionResult, motion: Motion, clock: Node, firstItem: int)
     columns = {name: cells.T.ravel().tolist() for name, cells in paths.columns().items()}
     labels = [label for label in paths.labels for _ in paths.frames]
     setTable(result, "motion.table.trajectories", {"label": labels, **columns})
-
-
-def replaceMotion(result: MotionResult, motion: Motion) -> None:
-    """Another motion of the same frames, in the nodes that are there."""
-    clock = result.transformSequence
-    if clock is None:
-        raise InputError(f"The transforms of {result.name} were deleted. Export it, and load it again.")
-    with result.renewing("motion.", kept=("view.", "browser", "chamber.")):
-        addMotion(result, motion, clock, 0)
 
 
 def _locked(markups: Node) -> Node:
