@@ -1,7 +1,7 @@
 """From one study's files and options to its result folder: the step that track, register and batch share."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .model.cine import Cine
     from .model.mask import Mask
     from .model.motion import Motion
+    from .model.points import Points
 
 METHODS: dict[str, type[Settings]] = {"track": SpeckleSettings, "register": MultiviewSettings}
 
@@ -42,11 +43,16 @@ class Study:
     time_axis: int | None = None
     view: str | None = None
     mirrored: bool = False
+    clicks: Path | None = None
+    """In place of a mask: the points to which one is fitted."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.settings, MultiviewSettings) and self.mask is None:
+        if self.mask and self.clicks:
+            raise InputError("Both a mask and clicks are given for the wall. Keep one.")
+        has_wall = bool(self.mask or self.clicks)
+        if isinstance(self.settings, MultiviewSettings) and not has_wall:
             raise InputError("register needs a mask of the wall.")
-        if self.mask is None and self.points is None:
+        if not has_wall and self.points is None:
             raise InputError("There is nothing to track. Give a mask, points or both.")
         if self.mask is None and any((self.label, self.rv_label, self.la_label)):
             raise InputError("A label chooses part of a mask, but no mask is given.")
@@ -67,13 +73,11 @@ class Study:
         mask_at = [(frame, self._read_mask(path)) for frame, path in self.mask_at]
         points_at = [(frame, read_points(path)) for frame, path in self.points_at]
         rv_curve, la_curve = ([*map(read_points, paths)] for paths in (self.rv_curve, self.la_curve))
-        views = read_views(
-            *self.images,
-            spacing=self.spacing,
-            frame_time_ms=self.frame_time_ms,
-            time_axis=self.time_axis,
-            mask=mask,
-        )
+        if self.clicks is None:
+            views, frame = read_views(*self.images, **self._reading, mask=mask), self.reference_frame
+        else:
+            frame = self.reference_frame or 0
+            mask, views = self._fit_wall(self.clicks, frame)
         motion = follow(
             views,
             self.settings,
@@ -83,7 +87,7 @@ class Study:
             points_at=points_at,
             rv_curve=rv_curve,
             la_curve=la_curve,
-            reference_frame=self.reference_frame,
+            reference_frame=frame,
             frames=self._frames(views[0].frame_count),
             view=self.view,
             mirrored=self.mirrored,
@@ -92,6 +96,38 @@ class Study:
         progress(0.95, "Writing")
         write_result(output, motion, views, overwrite=overwrite)
         return motion
+
+    def read_landmarks(self, path: Path | None) -> "Points | None":
+        """Those of a file, which may give them as pixels; or else those among the clicks."""
+        from .anatomy.landmarks import landmark_name
+        from .io.points import holds_pixels, read_points
+        from .io.views import survey
+
+        source = path or self.clicks
+        if source is None:
+            return None
+        points = read_points(
+            source, survey(*self.images, **self._reading).views if holds_pixels(source) else ()
+        )
+        return points if path or any(map(landmark_name, points.labels)) else None
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {"spacing": self.spacing, "frame_time_ms": self.frame_time_ms, "time_axis": self.time_axis}
+
+    def _fit_wall(self, clicks: Path, frame: int) -> "tuple[Mask, list[Cine]]":
+        """The wall as `wall` writes it, and the views that cross it, with the fit's warnings as notes."""
+        from .io.clicks import read_clicks
+        from .model.mask import Mask
+        from .walls.fit import fit_wall
+
+        points, views = read_clicks(clicks, self.images, **self._reading)
+        told = getattr(self.settings, "acquisition", "auto")
+        wall = fit_wall(points, views=views, reference_frame=frame, acquisition=told)
+        crossing = [
+            replace(view, notes=view.notes + wall.warnings) for view in views if wall.crosses(view.grid)
+        ]
+        return Mask(wall.voxels, wall.grid, wall.name), crossing
 
     def _read_mask(self, path: Path) -> "Mask":
         from .io.formats import open_image, reader_of

@@ -20,7 +20,12 @@ class Inputs:
         study = entry.study
         self._entry = entry
         self._output = output
-        others = {"mask": study.mask, "points": study.points, "landmarks": entry.landmarks}
+        others = {
+            "mask": study.mask,
+            "clicks": study.clicks,
+            "points": study.points,
+            "landmarks": entry.landmarks,
+        }
         self._given = [("images", path) for path in study.images]
         self._given += [(role, path) for role, path in others.items() if path]
         self._given += [(role, path) for role in ("rv_curve", "la_curve") for path in getattr(study, role)]
@@ -30,7 +35,7 @@ class Inputs:
     def fingerprint(self) -> str:
         """Of the release, the options and the files' contents. Moving or touching the files keeps it."""
         options = vars(self._entry.study) | dict.fromkeys(
-            ("images", "mask", "points", "rv_curve", "la_curve")
+            ("images", "mask", "clicks", "points", "rv_curve", "la_curve")
         )
         options |= {role: [frame for frame, _ in files] for role, files in self._at_frames.items()}
         digest = hashlib.sha256(repr((__version__, options, self._entry.measuring)).encode())

@@ -14,7 +14,7 @@ from .columns import MEASURE_COLUMNS, SETTING_COLUMNS, STUDY_COLUMNS, Parser, se
 from .joins import folder_key, join_problems
 
 _REQUIRED = ("study", "method", "images", "mask")
-_OTHER = ("points", "landmarks", "preset", "join")
+_OTHER = ("clicks", "points", "landmarks", "preset", "join")
 _MOST_PROBLEMS_SHOWN = 50
 _LONGEST_NAME_BYTES = 120
 # What Windows, macOS or Linux would not take as one visible folder, and the cohort's own files.
@@ -40,7 +40,7 @@ class Entry:
 
 def read_manifest(path: Path) -> tuple[list[Entry], list[str]]:
     """The studies, and the columns that were ignored. An error lists the problems of all rows."""
-    rows = read_table(path, _REQUIRED)
+    rows = read_table(path, _REQUIRED, (*_REQUIRED[:-1], "clicks"))
     if not rows:
         raise InputError(f"{path} lists no studies. Add a row for each.")
     known = {*_REQUIRED, *_OTHER, *STUDY_COLUMNS, *MEASURE_COLUMNS, *SETTING_COLUMNS}
@@ -109,5 +109,6 @@ def _entry(row: Row, base: Path, problems: list[str]) -> Entry | None:
         options[column] = tuple((frame, place(text)) for frame, text in options.get(column, ()))
     for column in ("rv_curve", "la_curve"):
         options[column] = tuple(filter(None, map(place, options.get(column, "").split("|"))))
+    options["clicks"] = place(row["clicks"])
     study = attempt(Study, images, settings, place(row["mask"]), place(row["points"]), **options)
     return Entry(name, method, study, place(row["landmarks"]), measuring, row["join"])

@@ -13,7 +13,6 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from .. import __version__
-from ..io.points import read_points
 from ..io.results import is_whole, replace_folder
 from ..model.errors import InputError
 from ..report import join_folders, measure_folder
@@ -117,7 +116,7 @@ class Batch:
                 views = [self.output / study for study in entry.studies]
                 join_folders(views, draft, name=entry.name, in_cohort=True, **entry.measuring)
             else:
-                landmarks = entry.landmarks and read_points(entry.landmarks)
+                landmarks = entry.study.read_landmarks(entry.landmarks)
                 entry.study.run(draft)
                 measure_folder(draft, name=entry.name, in_cohort=True, landmarks=landmarks, **entry.measuring)
             record = {"format_version": 1, "fingerprint": fingerprint, "run": self.token}

@@ -17,12 +17,12 @@ _FAT_GREY = 0.33  # from here up it is surely no muscle
 _LUNG_DROP = 0.6  # of the muscle's signal: from here down it is surely none either
 _RIM_DROP = 0.3  # of the same: the dark line where muscle meets fat or lung
 _SHARP_MM = 1.5
-_INTO_MUSCLE = 4  # samples from the blood's edge to where muscle is pure
+_INTO_MUSCLE = 6  # samples from the blood's edge to where muscle is pure
 _SLICE_PROFILES = 10  # with so many, a slice's own greys count as much as the stack's
 # Echo, and the amplitude of tags. Greys run from the blood's, 0, to the wall's brightest, 1.
-_TISSUE_GREY = 0.5  # so that the first rise from the blood counts, and not that to the pericardium
+_TISSUE_GREY = 0.45  # so that the first rise from the blood counts, and not that to the pericardium
 _BLURRED_MM = 2.5
-_BLOOD_DEPTH_MM = 14.0
+_BLOOD_DEPTH_MM = 19.0  # past clutter and trabeculae
 
 Scores = tuple[np.ndarray, np.ndarray]
 

@@ -23,7 +23,7 @@ class Variation(NamedTuple):
 
 
 class Modes:
-    """Each is a Gaussian bump along the wall times a wave round it. Waves die away towards the apex."""
+    """Each is a Gaussian bump along the wall times a wave round it. Waves die away smoothly at the apex."""
 
     def __init__(self, cup: Cup, variations: Sequence[Variation], scale: float) -> None:
         self._cup = cup
@@ -56,7 +56,7 @@ class Modes:
     def _along(self, along: np.ndarray) -> np.ndarray:
         along = along.astype(np.float32)[:, None]
         bumps = np.exp(-0.5 * np.minimum(((along - self._centres) / self._widths) ** 2, 40))
-        taper = np.sin(self._cup.polar(along)).astype(np.float32) ** np.minimum(self._waves, 2)
+        taper = np.sin(self._cup.polar(along)).astype(np.float32) ** (2 * (self._waves > 0))
         return self._heights_mm * bumps * taper
 
     def _around(self, around: np.ndarray) -> np.ndarray:

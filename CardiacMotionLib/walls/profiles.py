@@ -20,8 +20,8 @@ OFFSETS_MM = STEP_MM * np.arange(-32, 33)
 """Of a profile's samples, outward from the middle of the wall."""
 _ROOM_MM = 35.0  # about the first guess of the wall
 _BLUR_MM = {"cine": 0.5, "echo": 1.0, "tagged": 0.5}
-# Blur spreads a bright wall into dark blood, so that its edge shows this far inside the endocardium.
-_SPREAD_MM = {"cine": 0.0, "echo": 1.0, "tagged": 1.5}
+# The edge shows this far inside the endocardium: blur spreads a bright wall, and in cine trabeculae line it.
+_SPREAD_MM = {"cine": 0.4, "echo": 1.0, "tagged": 1.5}
 _APART_MM = {2: 3.0, 3: 5.0}  # between profiles, in slices and in a volume
 _FACING = 0.33  # of the wall's normal within a slice; where it leans more, the slice smears it
 _WASH_OUT_MS = 50.0  # until then the blood is tagged like the wall

@@ -22,7 +22,7 @@ _TIGHTENINGS = 5
 _STEPS = 12
 _FIRST_WINDOW = 2.0  # standard deviations
 _LAST_WINDOW_MM = 0.8
-_PROFILE_WEIGHT = {2: 0.5, 3: 0.3}  # ω, in slices and in a volume: neighbours share their errors
+_PROFILE_WEIGHT = 0.33  # ω: neighbours share their errors
 _LEAST_CURVATURE = 0.12  # of the window's: damps the step where a profile shows two borders, or none
 _LEAST_SAMPLES = 4  # between the two borders
 
@@ -48,7 +48,7 @@ class Search:
             curvature, descent = np.zeros((len(weights), len(weights))), np.zeros(len(weights))
             for frame in frames:
                 design, shifts, firmness = self._borders(frame, surfaces, weights, window_mm)
-                precision = _PROFILE_WEIGHT[frame.axes] / window_mm**2
+                precision = _PROFILE_WEIGHT / window_mm**2
                 curvature += precision * ((design.T * firmness) @ design)
                 descent += precision * (design.T @ shifts)
             weights = self._solved(curvature + np.eye(len(weights)), curvature @ weights + descent)
