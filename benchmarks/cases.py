@@ -4,7 +4,6 @@ The defaults were chosen on other seeds and heart shapes than these. The real sc
 """
 
 import csv
-import json
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -21,6 +20,9 @@ from CardiacMotionLib.io.itk import to_image
 from CardiacMotionLib.io.masks import write_mask
 from CardiacMotionLib.model.sampling import sample
 from CardiacMotionLib.phantom import PAPER_ECHO, PAPER_TAGS, Heart, Phantom, echo_phantom, tagged_phantom
+
+from . import experts
+from .real import CineStudy, pairs
 
 Scores = dict[str, float]
 """Lower is better, and the first is the one that ranks."""
@@ -49,14 +51,6 @@ class Case:
         }
         given = [f"--{name}={value}" for name, value in options.items() if value is not None]
         return [self.command, *map(str, self.images), *given]
-
-    def describe(self, folder: Path) -> None:
-        """For the peers."""
-        np.save(folder / "points.npy", self.scored)
-        names = ("images", "mask", "label", "reference_frame")
-        (folder / "case.json").write_text(
-            json.dumps({name: getattr(self, name) for name in names}, default=str)
-        )
 
 
 def save_view(view: Cine, path: Path) -> Path:
@@ -122,6 +116,13 @@ PHANTOMS: dict[str, partial[Phantom]] = {
     "echo-dilated": partial(echo_phantom, _DILATED, **_ROUTINE, seed=105),
     "echo-poor": partial(
         echo_phantom, _ADULT, **_ROUTINE | {"frames": 15}, dropout_deg=300, clutter=0.45, noise=0.3, seed=106
+    ),
+    "echo-faint": partial(
+        echo_phantom,
+        replace(_ADULT, ejection=0.2, base_rotation_deg=-1, apex_rotation_deg=3),
+        compressed=False,
+        frames=10,
+        seed=113,
     ),
     "echo-2d": partial(echo_phantom, _ADULT, size=(260, 280, 1), spacing_mm=0.42, frames=45, seed=107),
     "tags-stacks": partial(tagged_phantom, _SMALL, **PAPER_TAGS, seed=108),
@@ -205,19 +206,28 @@ def _multiview(data: Path, _: Path) -> Case:
     return Case("register", [folder / "dicom"], endocardium, score, folder / "wall.nrrd")
 
 
-def _outline(mask: Mask) -> np.ndarray:
-    return Mask(mask.voxels & ~ndimage.binary_erosion(mask.voxels, axes=(1, 2)), mask.grid).positions()
+def _cavity_gap(cavity: Mask, frame: int, tracks: np.ndarray) -> Scores:
+    distance = experts.echo_distance_mm if cavity.grid.is_plane else experts.cine_distance_mm
+    return {"mm to the experts'": distance(tracks[frame], cavity)}
 
 
-def _contours(data: Path, _: Path) -> Case:
-    folder = data / "cine-contours"
-    start, end = (
-        _outline(read_mask(folder / "labels-ed.nrrd", 1)),
-        _outline(read_mask(folder / "labels-es.nrrd")),
-    )
-    score = partial(_contour_gap, end, 6)
+def _stack(name: str, data: Path, _: Path) -> Case:
+    study = CineStudy.read(data, name)
+    full, empty = (Mask(each.cavity, each.grid) for each in (study.mask, study.later))
+    score = partial(_cavity_gap, empty, study.end_systole)
+    images, labels = CineStudy.paths(data, name)
     return Case(
-        "register", [folder / "dicom"], start, score, folder / "labels-ed.nrrd", "2", reference_frame=19
+        "register", [images], experts.dense_endocardium(full), score, labels, "2", None, study.end_diastole
+    )
+
+
+def _labelled_echo(data: Path, folder: Path) -> Case:
+    (loop,) = read_views(data / "echo-labelled/loop-a2c.nii.gz", time_axis=2)
+    labels = read_mask(data / "echo-labelled/loop-a2c-labels.nii.gz", 2, time_axis=2)
+    first, last = labels.by_frame[0], labels.by_frame[loop.frame_count - 1]
+    endocardium = experts.plane_outline(Mask(first.cavity, first.grid), first)
+    return _saved(
+        folder, "track", [loop], first, endocardium, partial(_cavity_gap, Mask(last.cavity, last.grid), -1)
     )
 
 
@@ -282,18 +292,21 @@ WARPED: dict[str, Callable[[Path, Path], Case]] = {
 }
 REAL: dict[str, Callable[[Path, Path], Case]] = {
     "cine-multiview": _multiview,
-    "cine-contours": _contours,
+    "cine-contours": partial(_stack, "cine-contours"),
+    "cine-loop": partial(_stack, "cine-loop"),
+    "echo-labelled": _labelled_echo,
     "tagged-slice": partial(_masked, *_TAGS),
     "aortic-root": partial(_masked, *_AORTA),
     "apical": _apical,
     "four-chamber": partial(_clip, "four-chamber.mp4", (1024, 768), 0.22, _FOUR_CHAMBER),
     "long-axis": partial(_clip, "long-axis.mp4", (630, 584), 0.205, _LONG_AXIS),
 }
-NAMES = [*PHANTOMS, *WARPED, *REAL]
+_PAIRS = {"pairs-tuned-on": 0, "pairs-held-out": 1}
+NAMES = [*_PAIRS, *REAL, *WARPED, *PHANTOMS]
 
 
-def build(name: str, folder: Path, data: Path | None) -> Case:
-    folder.mkdir(parents=True, exist_ok=True)
-    case = simulated(PHANTOMS[name], folder) if name in PHANTOMS else (WARPED | REAL)[name](data, folder)
-    case.describe(folder)
-    return case
+def build(name: str, folder: Path, data: Path | None) -> list[Case]:
+    """One case a subject."""
+    if name in _PAIRS:
+        return [_stack(subject, data, folder) for subject in pairs(data)[_PAIRS[name] :: 2]]
+    return [simulated(PHANTOMS[name], folder) if name in PHANTOMS else (WARPED | REAL)[name](data, folder)]

@@ -1,110 +1,107 @@
-"""CardiacMotion beside elastix and SimpleITK's demons: the same files, the same cores, whole processes.
+"""CardiacMotion beside elastix, demons and DIS optical flow, on the same files and the same cores.
 
-    python -m benchmarks.compare [CASE ...] [--search]
+    python -m benchmarks.compare [CASE ...] [--search] [--peer NAME]
 
 It needs the extra `benchmark`. The real scans need CARDIACMOTION_DATA, and the two video clips ffmpeg.
-`--search` tries each peer's settings on each kind of case, and keeps the best in peer_settings.json.
+`--search` improves each peer's settings on the cases, and keeps them in peer_settings.json.
 """
 
+import contextlib
+import io
 import json
 import os
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 
-from CardiacMotionLib.io.results import read_result
+from CardiacMotionLib import cli, read_result
 
-from . import cases, peers
-from .process import Cost, run_module
+from . import cases
+from .peers.following import follow
+from .peers.search import LADDERS, Settings, climbed
 
 _SETTINGS = Path(__file__).with_name("peer_settings.json")
-# From the first value of each, one setting at a time is changed, and kept where that helps.
-_SEARCH = {
-    "elastix": {"margin_mm": [0, -1.5, 3], "grid_mm": [16, 10, 24], "levels": [2, 3]},
-    "demons": {"smoothing": [2.5, 1.5, 4]},
-}
 # These take the settings found for a case of their kind.
 _LIKE = dict.fromkeys(
-    ["echo-paper", "echo-human", "echo-decorrelating", "echo-dilated", "echo-poor"], "echo-scar"
+    ["echo-paper", "echo-decorrelating", "echo-dilated", "echo-poor", "echo-human"], "echo-scar"
 )
-_LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes") | {"untagged": "cine-multiview"}
+_LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes")
+_LIKE |= {"untagged": "cine-multiview", "pairs-held-out": "pairs-tuned-on", "cine-loop": "cine-contours"}
+
+Outcome = tuple[np.ndarray, float]
+"""The scores, of which the first ranks, and the seconds: both as means over the subjects."""
 
 
-def _peer(case: cases.Case, folder: Path, peer: str, settings: dict) -> tuple[cases.Scores, Cost]:
-    cost = run_module(
-        "benchmarks.peers", folder, peer, *(f"{name}={value}" for name, value in settings.items())
+def _ours(subjects: list[cases.Case], folder: Path) -> Outcome:
+    scores, seconds = [], 0.0
+    for case in subjects:
+        start = time.perf_counter()
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            cli.main([*case.arguments(), f"--output={folder}", "--overwrite"], standalone_mode=False)
+        seconds += time.perf_counter() - start
+        scores.append(list(case.score(read_result(folder).carry(case.scored)).values()))
+    return np.mean(scores, axis=0), seconds / len(subjects)
+
+
+def _theirs(subjects: list[cases.Case], peer: str, settings: Settings) -> Outcome:
+    start = time.perf_counter()
+    tracks = [follow(case, peer, settings) for case in subjects]
+    seconds = time.perf_counter() - start
+    scores = [list(case.score(each).values()) for case, each in zip(subjects, tracks, strict=True)]
+    return np.mean(scores, axis=0), seconds / len(subjects)
+
+
+def _error(name: str, subjects: list[cases.Case], peer: str, settings: Settings) -> float:
+    try:
+        scores, seconds = _theirs(subjects, peer, settings)
+    except Exception as failure:  # settings on which a peer gives up are not its best
+        click.echo(f"{name} {peer} {settings}: {str(failure)[-200:]}", err=True)
+        return np.inf
+    click.echo(f"{name} {peer} {settings}: {scores.round(3)} in {seconds:.0f} s", err=True)
+    return scores[0]
+
+
+def _cell(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return ""
+    scores, seconds = outcome
+    return (
+        f"{' / '.join(f'{value:.2f}' if value > 1 else f'{value:.3f}' for value in scores)} ({seconds:.1f} s)"
     )
-    return case.score(np.load(folder / f"{peer}.npy")), cost
-
-
-def _searched(case: cases.Case, folder: Path, peer: str) -> dict:
-    def error(settings: dict) -> float:
-        try:
-            scores = case.score(peers.follow(folder, peer, settings))
-        except RuntimeError as failure:
-            click.echo(f"{folder.name} {peer} {settings}: {str(failure)[-300:]}", err=True)
-            return np.inf
-        click.echo(f"{folder.name} {peer} {settings}: {_shown(scores)}", err=True)
-        return next(iter(scores.values()))
-
-    best = {name: values[0] for name, values in _SEARCH[peer].items()}
-    lowest = error(best)
-    for name, values in _SEARCH[peer].items():
-        for value in values[1:]:
-            if (found := error(best | {name: value})) < lowest:
-                best, lowest = best | {name: value}, found
-    return best
-
-
-def _shown(scores: cases.Scores) -> str:
-    return " / ".join(f"{value:.3f}" for value in scores.values())
-
-
-def _row(name: str, case: cases.Case, folder: Path, settings: dict) -> str:
-    cost = run_module("CardiacMotionLib", *case.arguments(), "--output", folder / "result", "--overwrite")
-    motion = read_result(folder / "result")
-    ours = case.score(motion.carry(case.scored))
-    wall = case.scored if motion.mask is None else motion.mask.probes[::4]
-    least_volume = np.linalg.det(motion.deformation_gradients(wall)).min()
-    (elastix, elastix_cost), (demons, demons_cost) = (
-        _peer(case, folder, peer, settings[peer]) for peer in _SEARCH
-    )
-    first = next(iter(ours))
-    cells = [
-        name,
-        *map(_shown, (ours, elastix, demons)),
-        f"{ours[first] / min(elastix[first], demons[first]):.2f}",
-        " / ".join(f"{each.seconds:.1f}" for each in (cost, elastix_cost, demons_cost)),
-        f"{cost.seconds / elastix_cost.seconds:.2f}",
-        f"{cost.megabytes:.0f}",
-        f"{least_volume:.2f}",
-    ]
-    return f"| {' | '.join(cells)} |"
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(cases.NAMES), metavar="[CASE]...")
 @click.option("--search", is_flag=True, help="Search the peers' settings instead.")
-def main(names: tuple[str, ...], search: bool) -> None:
+@click.option("--peer", "only", multiple=True, type=click.Choice(list(LADDERS)), help="Run only these peers.")
+def main(names: tuple[str, ...], search: bool, only: tuple[str, ...]) -> None:
     data = Path(os.environ["CARDIACMOTION_DATA"]) if "CARDIACMOTION_DATA" in os.environ else None
     click.echo(
-        "| Case | CardiacMotion | elastix | demons | Ratio | Seconds | Ratio | MB | Least det F |\n"
-        + "|---" * 9
-        + "|"
+        f"| Case | CardiacMotion | {' | '.join(LADDERS)} | Ratio |\n" + "|---" * (len(LADDERS) + 3) + "|"
     )
     for name in names or (cases.NAMES if data else cases.PHANTOMS):
         if search and name in _LIKE:
             continue
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, name)
-            case = cases.build(name, folder, data)
+            subjects = cases.build(name, Path(scratch), data)
+            known = json.loads(_SETTINGS.read_text())[_LIKE.get(name, name)]
+            known = {peer: settings for peer, settings in known.items() if peer in (only or LADDERS)}
             if search:
-                found = {name: {peer: _searched(case, folder, peer) for peer in _SEARCH}}
-                _SETTINGS.write_text(json.dumps(json.loads(_SETTINGS.read_text()) | found, indent=1) + "\n")
-            else:
-                click.echo(_row(name, case, folder, json.loads(_SETTINGS.read_text())[_LIKE.get(name, name)]))
+                for peer, settings in known.items():
+                    best = climbed(peer, settings, partial(_error, name, subjects, peer))
+                    kept = json.loads(_SETTINGS.read_text())
+                    kept[name][peer] = best
+                    _SETTINGS.write_text(json.dumps(kept, indent=1) + "\n")
+                continue
+            ours = _ours(subjects, Path(scratch, "result"))
+            theirs = {peer: _theirs(subjects, peer, settings) for peer, settings in known.items()}
+            ratio = ours[0][0] / min(scores[0] for scores, _ in theirs.values())
+            cells = [name, _cell(ours), *(_cell(theirs.get(peer)) for peer in LADDERS), f"{ratio:.2f}"]
+            click.echo(f"| {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

@@ -47,12 +47,16 @@ class CineStudy:
     end_diastole: int
     end_systole: int
 
+    @staticmethod
+    def paths(data: Path, name: str) -> tuple[Path, Path]:
+        """Of the images and of the end-diastolic labels."""
+        images = data / name / ("dicom" if name == "cine-contours" else "cine.nii.gz")
+        return images, next((data / name).glob("labels-ed.*"))
+
     @classmethod
     def read(cls, data: Path, name: str) -> "CineStudy":
-        mask, later = (
-            read_mask(next((data / name).glob(f"labels-{each}.*")), _WALL) for each in ("ed", "es")
-        )
-        images = data / name / ("dicom" if name == "cine-contours" else "cine.nii.gz")
+        images, labels = cls.paths(data, name)
+        mask, later = (read_mask(each, _WALL) for each in (labels, next(labels.parent.glob("labels-es.*"))))
         return cls(read_views(images, mask=mask), mask, later, *_INSTANTS.get(name, (0, 1)))
 
     def track(self) -> Motion:
@@ -72,6 +76,10 @@ class CineStudy:
         )
 
 
+def pairs(data: Path) -> list[str]:
+    return [f"cine-pairs/{each.name}" for each in sorted((data / "cine-pairs").glob("0*"))]
+
+
 def _row(name: str, scores: list[Score]) -> str:
     given = [each for each in scores if np.isfinite(each.ef_error)]
     errors = np.array([each.ef_error for each in given])
@@ -89,8 +97,7 @@ def _row(name: str, scores: list[Score]) -> str:
 
 def main() -> None:
     data = Path(os.environ["CARDIACMOTION_DATA"])
-    pairs = [f"cine-pairs/{each.name}" for each in sorted((data / "cine-pairs").glob("0*"))]
-    groups = {"cine-pairs, tuned on": pairs[::2], "cine-pairs, held out": pairs[1::2]}
+    groups = {"cine-pairs, tuned on": pairs(data)[::2], "cine-pairs, held out": pairs(data)[1::2]}
     print("| Data | Distance, mm | EF less the experts' | EF given | In its interval | Good | Least det F |")
     print("|---" * 7 + "|")
     for group, names in (groups | {name: [name] for name in _INSTANTS}).items():
