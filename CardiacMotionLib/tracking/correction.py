@@ -14,9 +14,11 @@ from ..anatomy.borders import borders_of
 from ..model.annotations import Annotations, MasksAt, PointsAt
 from ..model.bspline import faded, unfaded
 from ..model.errors import InputError
+from ..model.mask import Mask
 from ..model.motion import FORMAT_VERSION, Motion
 from ..model.progress import Progress, part_of, silent
 from ..model.settings import TrackingSettings
+from ..model.spreading import spread_out
 from ..model.threads import own_threads
 from .acquisition import Acquisition
 from .assessment import found_again
@@ -26,7 +28,7 @@ from .prior import Kernel, Prior
 from .problem import Problem
 from .solver import Dynamics, Effort, smooth_in_time, solve, time_course
 from .terms import terms_of
-from .terms.outlines import OutlinesTerm
+from .terms.outlines import OutlinesTerm, is_whole
 from .terms.points import origins_of
 
 # Errors of tracking are more local than the heart's motion, and as large across the wall as along it.
@@ -35,6 +37,10 @@ _POINTS_KERNELS = _KERNELS[:2]  # a point says nothing of finer detail
 _POINTS_RANK, _OUTLINES_RANK = 100, 400
 _FREE_MM = 18.0  # around a drawing the evidence does not count; twice as far off it counts in full
 _BESIDE_OUTLINE = 0.25  # of it counts even at an outline, which says nothing of motion along itself
+# Around a few slices, all tissue that was not lost is held too, matched or not. Left free, it bends about
+# them by a centimetre to meet the steps of their pixels, and a touch to one border changes GLS by two points.
+_SLICES_PROBES, _BESIDE_SLICES_MM = 600, 1.2
+_LEAST_ROUNDNESS = 0.25  # the least variance of a drawing's points over the next: 1 for a cup, 0 for a plane
 _HELD_MM = 1.0  # how surely one matched place holds its tissue
 # In time an error mostly grows with the motion. Besides, as shares of that: a smooth part, and any.
 _SMOOTH_SHARE, _WHITE_SHARE = 0.2, 0.01
@@ -121,6 +127,10 @@ def _problem(motion: Motion, binding: Annotations, new: Annotations) -> Problem:
     kernels, rank = (_KERNELS, _OUTLINES_RANK) if binding.masks else (_POINTS_KERNELS, _POINTS_RANK)
     prior = Prior.over(tissue, lattice, kernels, settings.coherence_mm, rank=rank)
     prior = prior.held_at(motion.evidence.positions, _holding(motion, new))
+    if not all(_shows_all(motion, mask) for _, mask in new.masks):
+        probes = spread_out(tissue, _SLICES_PROBES)
+        kept = 1 - np.nan_to_num(motion.evidence.near(probes).lost).mean(axis=0)
+        prior = prior.held_at(probes, (kept**2 / _BESIDE_SLICES_MM) ** 2)
     return Problem(
         prior,
         tuple(motion.frames),
@@ -153,6 +163,17 @@ def _least_share(motion: Motion, new: Annotations) -> float:
     # In plain cine it is mostly the epicardium's, which a cavity's outline does not contradict.
     cavities_alone = not any(mask.voxels.any() for _, mask in new.masks)
     return 1.0 if cavities_alone and motion.acquisition == "cine" else _BESIDE_OUTLINE
+
+
+def _shows_all(motion: Motion, drawing: Mask) -> bool:
+    """Whether it shows the ventricle all along and all round, as a few slices do not."""
+    assert motion.mask is not None
+    anatomy = anatomy_of(motion.mask)
+    if anatomy.ventricle is None or anatomy.ventricle.shape != "ventricle":
+        return True
+    borders = borders_of(drawing)
+    least, middle, _ = np.linalg.eigvalsh(np.cov(borders.positions.T))
+    return is_whole(anatomy, borders) and least > _LEAST_ROUNDNESS * middle
 
 
 def _dynamics(motion: Motion, tissue: np.ndarray) -> Dynamics:

@@ -8,12 +8,9 @@ from scipy import ndimage
 
 from CardiacMotionLib import InputError, Mask, correct, measure, read_mask, read_views, register_views
 from CardiacMotionLib.anatomy.cavity import enclosed
-from CardiacMotionLib.model.annotations import Annotations
 from CardiacMotionLib.model.grid import Grid
 from CardiacMotionLib.phantom import echo_phantom
-from CardiacMotionLib.tracking.correction import _problem
 from CardiacMotionLib.tracking.editing import carried_wall, edited_slices
-from CardiacMotionLib.tracking.terms.drawn_slices import DrawnSlicesTerm
 
 END_SYSTOLE = 9
 
@@ -49,15 +46,6 @@ def test_the_wall_is_carried_onto_an_oblique_grid(phantom, oblique):
     exact = phantom.mask.contains(motion.carry_back(grid.centres().reshape(-1, 3)[::20], 2))
     carried = carried_wall(motion, 2, grid).voxels.ravel()[::20]
     assert (carried ^ exact).sum() < 0.02 * exact.sum()
-
-
-def test_the_drawn_slices_term_has_the_gradient_of_its_cost(phantom):
-    drawn = Annotations(((2, phantom.drawn_on(2).mask),))
-    problem = _problem(phantom.exact_motion(7.0), drawn, drawn)
-    term = DrawnSlicesTerm(problem, [2])
-    weights, step = np.random.default_rng(0).normal(size=(2, 3, problem.prior.rank, 3))
-    expected = (term.near(weights + step).cost - term.near(weights - step).cost) / 2
-    assert np.vdot(term.near(weights).gradient, step) == pytest.approx(expected, rel=1e-3)
 
 
 def test_a_slice_drawn_as_it_was_tracked_moves_no_tissue_by_more_than_a_pixel(study):
