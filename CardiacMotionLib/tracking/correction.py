@@ -28,7 +28,7 @@ from .prior import Kernel, Prior
 from .problem import Problem
 from .solver import Dynamics, Effort, smooth_in_time, solve, time_course
 from .terms import terms_of
-from .terms.outlines import OutlinesTerm, is_whole
+from .terms.outlines import OutlinesTerm, ends_are_better_tracked, is_whole
 from .terms.points import origins_of
 
 # Errors of tracking are more local than the heart's motion, and as large across the wall as along it.
@@ -39,7 +39,7 @@ _FREE_MM = 18.0  # around a drawing the evidence does not count; twice as far of
 _BESIDE_OUTLINE = 0.25  # of it counts even at an outline, which says nothing of motion along itself
 # Around a few slices, all tissue that was not lost is held too, matched or not. Left free, it bends about
 # them by a centimetre to meet the steps of their pixels, and a touch to one border changes GLS by two points.
-_SLICES_PROBES, _BESIDE_SLICES_MM = 600, 1.2
+_SLICES_PROBES = 600
 _LEAST_ROUNDNESS = 0.25  # the least variance of a drawing's points over the next: 1 for a cup, 0 for a plane
 _HELD_MM = 1.0  # how surely one matched place holds its tissue
 # In time an error mostly grows with the motion. Besides, as shares of that: a smooth part, and any.
@@ -130,7 +130,7 @@ def _problem(motion: Motion, binding: Annotations, new: Annotations) -> Problem:
     if not all(_shows_all(motion, mask) for _, mask in new.masks):
         probes = spread_out(tissue, _SLICES_PROBES)
         kept = 1 - np.nan_to_num(motion.evidence.near(probes).lost).mean(axis=0)
-        prior = prior.held_at(probes, (kept**2 / _BESIDE_SLICES_MM) ** 2)
+        prior = prior.held_at(probes, (kept**2 / _HELD_MM) ** 2)
     return Problem(
         prior,
         tuple(motion.frames),
@@ -171,6 +171,8 @@ def _shows_all(motion: Motion, drawing: Mask) -> bool:
     anatomy = anatomy_of(motion.mask)
     if anatomy.ventricle is None or anatomy.ventricle.shape != "ventricle":
         return True
+    if ends_are_better_tracked(drawing, motion.evidence.quality.directions.mean(axis=0)):
+        return False
     borders = borders_of(drawing)
     least, middle, _ = np.linalg.eigvalsh(np.cov(borders.positions.T))
     return is_whole(anatomy, borders) and least > _LEAST_ROUNDNESS * middle

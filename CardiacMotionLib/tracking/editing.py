@@ -12,12 +12,11 @@ from ..model.errors import InputError
 from ..model.grid import Grid
 from ..model.mask import Mask
 from ..model.motion import Motion
-from .terms.outlines import is_whole
+from .terms.outlines import ends_are_better_tracked, is_whole
 
 _NODE_MM = 2.5  # between the places where the motion is inverted; about a third of the spline's cell
 _SPECK_VOXELS = 2  # a change this small comes from the rounding of a saved geometry
 _SLICE_STEP = 3  # thin slices this far apart are single outlines, and no slab with cut faces
-_LEAST_SEEN = 0.02  # of the matched places show motion along any direction, if some view crosses the stack
 
 
 def carried_wall(motion: Motion, frame: int, grid: Grid) -> Mask:
@@ -60,9 +59,8 @@ def edited_slices(edited: Mask, motion: Motion, frame: int) -> list[Mask]:
     if np.moveaxis(edited.voxels, axis, 0)[chosen].any(axis=(1, 2)).all():
         return _drawings(edited, axis, np.flatnonzero(chosen), anatomy_of(motion.mask))
 
-    # Only a whole drawing can say that the wall has left a slice. Its ends are as coarse as its slices.
-    seen = np.linalg.eigvalsh(motion.evidence.quality.directions.mean(axis=0))
-    if edited.grid.spacing[2] >= THICK_MM and seen[0] > _LEAST_SEEN:
+    # Only a whole drawing can say that the wall has left a slice.
+    if ends_are_better_tracked(edited, motion.evidence.quality.directions.mean(axis=0)):
         raise InputError(
             f"A slice of {edited.name} was erased, but other views show better where the ventricle ends."
             " Restore that slice, and correct the end in a long-axis view."

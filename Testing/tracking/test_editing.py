@@ -63,6 +63,11 @@ def test_edits_of_slices_far_apart_are_not_taken_for_a_shorter_ventricle(study):
     assert gls(after) == pytest.approx(gls(motion), abs=1)
 
 
+def test_a_whole_stack_drawn_as_it_was_tracked_keeps_the_shortening_that_other_views_show(study):
+    motion, wall = study
+    assert gls(correct(motion, mask_at={END_SYSTOLE: wall})) == pytest.approx(gls(motion), abs=1)
+
+
 def test_an_erased_slice_is_refused_where_other_views_show_the_base(study):
     motion, wall = study
     erased = replace(wall, voxels=wall.voxels & (np.arange(wall.grid.size[2]) != 3)[:, None, None])

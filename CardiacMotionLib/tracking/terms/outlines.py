@@ -18,6 +18,7 @@ _NOISE_MM = 0.7  # of one point of an outline, whose pixels make steps
 _MOST_POINTS = 2000  # of one drawing: a few to each mode of the prior
 _END_NOISE_MM = 0.05  # of an end's plane as a whole
 _FACING_APEX = 0.5  # a cosine; no endocardium faces the apex so squarely
+_LEAST_SEEN = 0.1  # of the matched places; a stack alone has none, and one long-axis plane gives more
 _RIM_MM = 3.0  # the borders this near an end's plane go with it
 
 
@@ -47,9 +48,7 @@ class OutlinesTerm:
         self._targets = [_target(problem.anatomy, mask) for _, mask in problem.annotations.masks]
         masks = [mask for _, mask in problem.annotations.masks]
         whole = [is_whole(problem.anatomy, target) for target in self._targets]
-        self._rims = [
-            _rims(problem.anatomy, mask) if each else [] for mask, each in zip(masks, whole, strict=True)
-        ]
+        self._rims = [_rims(problem, mask) if each else [] for mask, each in zip(masks, whole, strict=True)]
         self.whole_frames = [problem.frames[step] for step in compress(self._steps, whole)]
         self.misses_mm = np.zeros(len(self._steps))
         """Each drawing's mean distance from the carried borders, when last linearised."""
@@ -91,9 +90,23 @@ def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:
     return bool(np.ptp(axis.height(drawn.positions)) > np.ptp(axis.height(anatomy.drawn.probes)) / 2)
 
 
-def _rims(anatomy: Anatomy, mask: Mask) -> list[_Rim]:
+def ends_are_better_tracked(drawing: Mask, seen: np.ndarray) -> bool:
+    """Whether it is a stack of thick slices, through which the images show motion.
+
+    It tells the ventricle's ends only to a slice. `seen` is the mean projector onto the observed directions.
+    """
+    grid = drawing.grid
+    thick = grid.spacing[2] >= THICK_MM and not grid.is_plane
+    return bool(thick and grid.normal @ seen @ grid.normal > _LEAST_SEEN)
+
+
+def _rims(problem: Problem, mask: Mask) -> list[_Rim]:
     """The ends of a whole drawing that have no border of their own, as a wall's cut edge is."""
+    anatomy = problem.anatomy
+    assert anatomy is not None
     assert anatomy.ventricle is not None
+    if ends_are_better_tracked(mask, problem.directions):
+        return []
     borders, towards_apex = anatomy.borders, anatomy.ventricle.own_axis().direction
     ends = []
     if mask.grid.spacing[2] >= THICK_MM and not mask.grid.is_plane:
