@@ -19,7 +19,7 @@ import click
 import numpy as np
 from scipy import ndimage
 
-from CardiacMotionLib import Cine, Grid, Points, register_views, track_speckles
+from CardiacMotionLib import Cine, Grid, Points, correct, register_views, track_speckles
 from CardiacMotionLib.cli.examples import write_phantom
 from CardiacMotionLib.io.tables import write_table
 from CardiacMotionLib.phantom import Phantom, echo_phantom, tagged_phantom
@@ -95,6 +95,30 @@ def growth() -> None:
     print(f"\nNine fiducials on echo-paper, once loaded: {nine:.2f} s\n")
 
 
+def corrections() -> None:
+    print(
+        "| Case | First solve, s | A point, s | Ratio | A whole outline, s | Ratio |\n|---|---|---|---|---|---|"
+    )
+    for name in ("echo-human", "echo-2d", "tags-planes", "untagged"):
+        phantom = PHANTOMS[name]()
+        frame, later = phantom.end_systole, phantom.drawn_on(phantom.end_systole)
+        outline, moved = later.mask, Points(later.points.labels[:1], later.points.positions[:1])
+        follow = (
+            partial(track_speckles, phantom.views[0])
+            if name.startswith("echo")
+            else partial(register_views, phantom.views)
+        )
+        start = time.perf_counter()
+        motion = follow(mask=phantom.mask, points=phantom.points)
+        first = time.perf_counter() - start
+        cells = [name, f"{first:.2f}"]
+        for drawn in ({"points_at": {frame: moved}}, {"mask_at": {frame: outline}}):
+            seconds = _seconds(partial(correct, motion, **drawn))
+            cells += [f"{seconds:.2f}", f"{seconds / first:.2f}"]
+        print(f"| {' | '.join(cells)} |")
+    print()
+
+
 def _commands(phantom: Phantom, folder: Path) -> dict[str, list[object]]:
     """By name, in an order in which they can run, the arguments for the phantom's files in `folder`."""
     cells = write_phantom(folder, "heart", phantom)
@@ -163,6 +187,7 @@ def commands(baseline: Path | None) -> None:
 def main(baseline: Path | None) -> None:
     if not baseline:
         growth()
+        corrections()
     commands(baseline)
 
 

@@ -81,8 +81,8 @@ def test_a_clinical_study_shortens_and_thickens_with_its_septum_towards_the_righ
     views = read_views(folder / "dicom", mask=mask)
     result = measure(register_views(views, mask), landmarks=read_points(folder / "landmarks.mrk.json"))
     summary = result.summary()
-    assert summary["gls_pct"] < -8
-    assert summary["gcs_pct"] < -8
+    assert summary["gls_pct"] == pytest.approx(-18.5, abs=1.5)
+    assert summary["gcs_pct"] == pytest.approx(-19.3, abs=3)  # that of the study's own contours
     assert summary["grs_pct"] > 15
     assert "Untagged" in summary["not_measured"]["twist"]
 

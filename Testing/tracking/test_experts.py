@@ -7,7 +7,7 @@ from benchmarks.experts import echo_distance_mm, plane_outline
 from benchmarks.real import CineStudy
 from CardiacMotionLib import Mask, correct, measure, read_mask, read_views, track_speckles
 
-# One of each kind of heart, none of which the constants were chosen on.
+# One of each kind of heart, from the half that the constants were not chosen on.
 PAIRS = [f"cine-pairs/{subject}" for subject in ("005", "029", "045", "069", "093")]
 
 
