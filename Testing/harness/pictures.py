@@ -123,11 +123,6 @@ def photograph_clicks(desktop):
     views[1].click_in_plane(apex)
     views[1].click_in_plane(base)
     views[0].click_in_plane(insertion)
-    for view in views[1:]:
-        for height in (0.15, 0.5, 0.8):
-            ring = FLIP * phantom.truth.heart.surface(0.0, np.full(180, height), np.arange(180) * 2.0)
-            for half in np.split(np.roll(ring, 45 - view.distance(ring).argmin(), axis=0), 2):
-                view.click_in_plane(half[view.distance(half).argmin()])
     desktop.click("clickWall")
     desktop.wait_until(lambda: any("preview" in node.GetName() for node in nodesOf("vtkMRMLModelNode")))
     side_by_side(

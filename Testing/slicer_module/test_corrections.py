@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import slicer
+from CardiacMotionSlicer import unpacking
 from CardiacMotionSlicer.nodes.masks import addMask, maskOf
 from CardiacMotionSlicer.nodes.points import addPoints
+from CardiacMotionSlicer.result import history
 
 from CardiacMotionLib import InputError, Mask, Points
 from Testing.harness.scene import save_and_reload
@@ -32,6 +34,24 @@ def test_a_dragged_point_and_an_edited_wall_give_new_results_that_are_saved(logi
     last.browser.SetSelectedItemNumber(5)
     shown = slicer.util.arrayFromMarkupsControlPoints(last.movingPoints)[0] * (-1, -1, 1)
     np.testing.assert_allclose(shown, places[0], atol=0.3)
+
+
+def test_undo_goes_back_through_the_latest_corrections_and_then_to_none(logic, add, echo, monkeypatch):
+    monkeypatch.setattr(history, "_MOST_KEPT", 3)
+    views, mask, points, landmarks = add(echo)
+    result = logic.trackSpeckles(views[0], points=points, mask=mask)
+    summaries = [logic.measureStrain(result, landmarks=landmarks, endDiastole=0, endSystole=5).summary()]
+    for number, label in enumerate(echo.points.labels[:4]):
+        place = result.motion.carry_to(echo.points.positions[[number]], 5) + np.array([1.5, 0, 0])
+        logic.correct(result, 5, points=addPoints(Points((label,), place), "moved"), inPlace=True)
+        summaries.append(result.summary)
+    assert len({summary["gcs_pct"] for summary in summaries}) == 5
+    for earlier in (3, 2, 0):
+        unpacking._kept.clear()  # as in a new session
+        logic.undoCorrection(result)
+        assert result.summary == summaries[earlier]
+    with pytest.raises(InputError, match="no correction to undo"):
+        logic.undoCorrection(result)
 
 
 def test_masks_on_other_frames_come_as_an_option_or_as_a_sequence(logic, scene, add, echo):
