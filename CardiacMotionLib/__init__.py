@@ -20,6 +20,7 @@ _HOMES = {
     "MultiviewSettings": "tracking.multiview.settings",
     "Points": "model.points",
     "SpeckleSettings": "tracking.speckle.settings",
+    "compare_masks": "io.results.overlap",
     "correct": "tracking.correction",
     "fit_wall": "walls.fit",
     "join_views": "mechanics.joining",
