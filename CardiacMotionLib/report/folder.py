@@ -13,6 +13,7 @@ from ..model.cine import Cine
 from ..model.errors import InputError
 from .heading import Heading, read_heading, write_heading
 from .meshes import write_meshes
+from .methods import METHODS_FILE, methods_of
 from .page import render_page
 from .planes import Plane, choose_planes
 from .tables import tables_of
@@ -71,6 +72,7 @@ def write_files(
     write_heading(draft, heading)
     write_thumbnail(draft, measured, planes)
     plain = json.dumps(summary, indent=2, allow_nan=False)
+    (draft / METHODS_FILE).write_text(methods_of(measured, summary).text(), encoding="utf-8")
     (draft / "summary.json").write_text(plain + "\n", encoding="utf-8")
     (draft / "report.html").write_text(render_page(measured, summary, planes, heading), encoding="utf-8")
     return summary

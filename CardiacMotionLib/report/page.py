@@ -11,6 +11,7 @@ from . import plots, style
 from .chambers import chambers_part
 from .discs import SIDES
 from .heading import Heading
+from .methods import methods_of
 from .planes import Plane
 from .player import player_data
 from .points import points_part
@@ -41,6 +42,7 @@ def render_page(
         **wall,
         **chambers_part(measured),
         **points_part(measured),
+        methods=methods_of(measured, summary),
         **provenance_part(measured),
     )
 
