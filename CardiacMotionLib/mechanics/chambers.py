@@ -169,11 +169,14 @@ def _measured(line: ChamberLine, motion: Motion, phases: Phases, measure: str) -
         found = {RV_STRAIN: (strain[:, stop], end_pct), TAPSE: (excursion[:, stop], _END_MM)}
     else:
         peak, onset, reason = _atrial_instants(strain[0], motion, phases)
+        # One of several beats ends on a frame of its own, whose strain need not be zero.
+        last = start if phases.beat is None else phases.cycle[-1]
+        end_pct = math.hypot(end_pct, np.nan_to_num(strain[0, last]))
         found = {RESERVOIR: (strain[:, peak], end_pct)}
         instants = {"peak_frame": motion.frames[peak]}
         if onset is not None:
             found[CONDUIT] = strain[:, onset] - strain[:, peak], end_pct
-            found[CONTRACTION] = -strain[:, onset], end_pct
+            found[CONTRACTION] = strain[:, last] - strain[:, onset], end_pct
             instants["contraction_frame"] = motion.frames[onset]
         result = ChamberStrain(line, strain[0], instants=instants, reason=reason)
     return replace(

@@ -134,6 +134,20 @@ class FourChamberPhantom:
         lengths = line_length(np.array([self.line(chamber, n) for n in range(len(self.contractions))]))
         return 100 * (lengths / lengths[0] - 1)
 
+    def true_values(self) -> dict[str, float]:
+        """Of a whole beat, by their keys in a summary."""
+        systole = int(self.contractions.argmax())
+        pause = int(np.abs(self.contractions - DIASTASIS).argmin())
+        atrium, wall = self.strain_pct(LEFT_ATRIUM), self.line(RIGHT_VENTRICLE)
+        along = (wall[-1] - wall[0]) / np.linalg.norm(wall[-1] - wall[0])
+        return {
+            "rv_free_wall_strain_pct": self.strain_pct(RIGHT_VENTRICLE)[systole],
+            "tapse_mm": (self.line(RIGHT_VENTRICLE, systole)[0] - wall[0]) @ along,
+            "la_reservoir_strain_pct": atrium[systole],
+            "la_conduit_strain_pct": atrium[pause] - atrium[systole],
+            "la_contraction_strain_pct": -atrium[pause],
+        }
+
 
 def four_chamber_phantom(
     kind: Literal["cine", "echo"],

@@ -32,22 +32,9 @@ ALL = [key for keys in KEYS.values() for key in keys]
 BOUNDS = {RV_STRAIN: 2, TAPSE: 2, RESERVOIR: 4, CONDUIT: 4, CONTRACTION: 4}
 
 
-def truth(phantom):
-    systole, pause = phantom.contractions.argmax(), np.argmin(np.abs(phantom.view.times_ms - 650))
-    atrium, wall = phantom.strain_pct(LEFT_ATRIUM), phantom.line(RIGHT_VENTRICLE)
-    along = (wall[-1] - wall[0]) / np.linalg.norm(wall[-1] - wall[0])
-    return {
-        RV_STRAIN: phantom.strain_pct(RIGHT_VENTRICLE)[systole],
-        TAPSE: (phantom.line(RIGHT_VENTRICLE, systole)[0] - wall[0]) @ along,
-        RESERVOIR: atrium[systole],
-        CONDUIT: atrium[pause] - atrium[systole],
-        CONTRACTION: -atrium[pause],
-    }
-
-
 def assert_true(summary, phantom):
     assert summary["verdict"] == "good"
-    for key, value in truth(phantom).items():
+    for key, value in phantom.true_values().items():
         assert abs(summary[key] - value) < min(BOUNDS[key], summary["uncertainty"][key]), key
 
 
@@ -113,7 +100,7 @@ def test_systole_alone_gives_no_diastolic_phases(tracked, follow):
     phantom, _ = tracked("cine")
     motion = follow(phantom.view, phantom.mask(), frames=range(11))
     summary = measure(motion, end_diastole=0, end_systole=10).summary()
-    assert summary[RESERVOIR] == pytest.approx(truth(phantom)[RESERVOIR], abs=4)
+    assert summary[RESERVOIR] == pytest.approx(phantom.true_values()[RESERVOIR], abs=4)
     assert summary[CONDUIT] is summary[CONTRACTION] is None
     assert "whole beat" in summary["not_measured"][CONDUIT]
     assert measure(motion).summary()[RESERVOIR] is None  # the instants are in doubt
@@ -144,7 +131,7 @@ def test_an_atrium_that_runs_off_the_image_gives_no_value(tracked, follow, kind)
     summary = measure(follow(view, mask)).summary()
     assert summary[RESERVOIR] is None
     assert "runs off the image" in summary["not_measured"][RESERVOIR]
-    assert summary[RV_STRAIN] == pytest.approx(truth(phantom)[RV_STRAIN], abs=2)
+    assert summary[RV_STRAIN] == pytest.approx(phantom.true_values()[RV_STRAIN], abs=2)
 
 
 def test_a_wall_that_drops_out_is_lost_and_a_drawing_brings_it_back(tracked, follow):
@@ -159,7 +146,7 @@ def test_a_wall_that_drops_out_is_lost_and_a_drawing_brings_it_back(tracked, fol
     assert summary["gls_pct"] == pytest.approx(measure(whole).summary()["gls_pct"], abs=0.5)
 
     drawn = measure(correct(motion, mask_at={10: phantom.mask(10)}), end_diastole=0, end_systole=10)
-    assert drawn.summary()[RV_STRAIN] == pytest.approx(truth(phantom)[RV_STRAIN], abs=2)
+    assert drawn.summary()[RV_STRAIN] == pytest.approx(phantom.true_values()[RV_STRAIN], abs=2)
     assert np.flatnonzero(np.isfinite(drawn.chambers[0].strain_pct)).tolist() == [0, 10]
 
 
@@ -203,6 +190,24 @@ def test_a_curve_may_run_either_way_and_go_on_along_the_septum(tracked, section)
     for each in (clicks, clicks[::-1], np.vstack([clicks, septum])[::-1]):
         line = in_patient(section.grid, line_of_curve(RIGHT_VENTRICLE, each, section))
         np.testing.assert_allclose(line[[0, -1]], clicks[[0, -1]], atol=1)
+
+
+def test_a_label_on_a_fine_grid_of_its_own_gives_the_same_line(tracked, section, oblique):
+    mask = tracked("cine")[0].mask()
+    volume = Grid.around(Mask(mask.left_atrium, mask.grid).probes, (1.0, 1.2, 1.5), 5, oblique.direction)
+    wall, atrium = (
+        Mask(each, mask.grid).contains(volume.centres()) for each in (mask.voxels, mask.left_atrium)
+    )
+    line = line_of_label(LEFT_ATRIUM, Mask(wall, volume, left_atrium=atrium), section)
+    assert gaps_mm(line, line_of_label(LEFT_ATRIUM, mask, section)).max() < 1.5
+
+
+def test_a_later_label_that_gives_no_line_is_named(tracked):
+    phantom, motion = tracked("cine")
+    later = phantom.mask(10)
+    better = correct(motion, mask_at={10: replace(later, right_ventricle=later.left_atrium)})
+    assert [line.drawn_frames for line in better.chambers] == [(), (10,)]
+    assert "right ventricle's label on frame 10" in better.warnings[-1]
 
 
 def test_a_label_on_thick_short_axis_slices_gives_no_line(tracked, section):

@@ -6,7 +6,7 @@ messages along it, so a stretch with a poor border is carried by its neighbours.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -27,6 +27,7 @@ _END_WEIGHT = 3.0  # the ends set the line's length, and are landmarks; between 
 _BEYOND_MM = 2.0  # an end's window lies further on, where the valve's hinge and the muscle move with it
 _DRAWN_WEIGHT = 0.5  # of the match with the drawn frame, which holds the line on the drawn border
 _STRETCH = 0.15  # σ of the difference of neighbours' shifts in one step, over their distance
+_SUBSTEPS = 2  # shifts a pixel; with whole ones alone, a slow border would be rounded to standing still
 _KNOT_MM = 14.0  # between the knots of the line's displacement
 _SLIDE_MM = 4.0  # along the border: further than an end may be misplaced
 
@@ -41,17 +42,18 @@ class Border:
     def sweep(self, line: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From `line` [n, 2] at the first of `steps`: the lines at all, and each point's correlation."""
         lines, matches = [line], [np.ones(len(line))]
-        smoothing = _smoothing(line)
+        smoothing, step_mm = _smoothing(line), self.pixel_mm / _SUBSTEPS
         for before, step in pairwise(steps):
             last = lines[-1]
             around = self._patches(step, last, WINDOW_MM + REACH_MM)
             turns = _headings(line) / _headings(last)
             recent = self._correlations(self._patches(before, last, WINDOW_MM), around)
             drawn = self._correlations(self._patches(steps[0], line, WINDOW_MM, turns), around)
+            recent, drawn = _finer(recent), _finer(drawn)
             scores = _log_likelihood(recent) + _DRAWN_WEIGHT * _log_likelihood(drawn)
             scores[[0, -1]] *= _END_WEIGHT
-            shifts, beliefs = _likely_shifts(scores, last / self.pixel_mm)
-            lines.append(line + smoothing @ (last + shifts * self.pixel_mm - line))
+            shifts, beliefs = _likely_shifts(scores, last / step_mm)
+            lines.append(line + smoothing @ (last + shifts * step_mm - line))
             matches.append((beliefs * recent).sum(axis=(1, 2)))
         return np.array(lines), np.array(matches)
 
@@ -108,13 +110,25 @@ def _headings(line: np.ndarray) -> np.ndarray:
     return np.exp(1j * np.angle(np.gradient(line, axis=0) @ (1, 1j)))
 
 
+def _finer(correlations: np.ndarray) -> np.ndarray:
+    """[n, y, x] at shifts between the whole ones too."""
+    weights = _interpolation(correlations.shape[-1])
+    return weights @ correlations @ weights.T
+
+
+@cache
+def _interpolation(count: int) -> np.ndarray:
+    places = np.linspace(0, count - 1, _SUBSTEPS * (count - 1) + 1)
+    return interpolate.CubicSpline(np.arange(count), np.eye(count))(places).astype(np.float32)
+
+
 def _log_likelihood(correlation: np.ndarray) -> np.ndarray:
     """Of a match with Gaussian noise of unknown size."""
     return -_SAMPLES * np.log(1 + _LEAST_MISMATCH - correlation.clip(0, 1).astype(float))
 
 
 def _likely_shifts(scores: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean shifts [n, 2] of the `line`'s points, in pixels, and their probabilities [n, y, x]."""
+    """The mean shifts [n, 2] of the `line`, in steps of `scores`, and their probabilities [n, y, x]."""
     offsets = np.arange(scores.shape[-1]) - scores.shape[-1] // 2
     links, length = np.diff(line, axis=0), float(line_length(line))
     strain = 0.0
@@ -129,7 +143,7 @@ def _likely_shifts(scores: np.ndarray, line: np.ndarray) -> tuple[np.ndarray, np
 def chain_beliefs(scores: np.ndarray, expected: np.ndarray, sigma: float) -> np.ndarray:
     """[n, y, x]: the probability of each point's shifts, given their log-likelihoods `scores`.
 
-    A point's shift less that of the point before is `expected` [n - 1, (x, y)] ± `sigma`, in pixels.
+    A point's shift less that of the point before is `expected` [n - 1, (x, y)] ± `sigma`, in steps.
     """
     likelihoods = np.exp(scores - scores.max(axis=(1, 2), keepdims=True))
     shifts = np.arange(scores.shape[-1])

@@ -1,7 +1,6 @@
 """Which lines the user's drawings ask for, and pulling them onto labels of other frames."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -99,7 +98,12 @@ def with_chambers(motion: Motion, drawn: Sequence[Drawn], inputs: Inputs, progre
 
 def pulled_onto(motion: Motion, annotations: Annotations) -> Motion:
     """`motion`, with its chambers' lines on the labels that the `annotations` have of them."""
-    return replace(motion, chambers=tuple(_pulled(line, motion, annotations) for line in motion.chambers))
+    warnings = list(motion.warnings)
+    lines = tuple(
+        line if line.refusal else _pulled(line, motion, _targets(line, motion, annotations, warnings))
+        for line in motion.chambers
+    )
+    return replace(motion, chambers=lines, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _listed(given: Curves, keyword: str) -> list[Points]:
@@ -167,9 +171,8 @@ def _refused(chamber: str, why: str) -> Drawn:
     return Drawn(ChamberLine(chamber, refusal=f"The {CHAMBER_NAMES[chamber]}'s label {why}. {remedy}"))
 
 
-def _pulled(line: ChamberLine, motion: Motion, annotations: Annotations) -> ChamberLine:
+def _pulled(line: ChamberLine, motion: Motion, targets: dict[int, np.ndarray]) -> ChamberLine:
     """The change is linear in time between the drawn frames, and stays beyond them unless a cycle closes."""
-    targets = {} if line.refusal else _targets(line, motion, annotations)
     if not targets:
         return line
     changes = {
@@ -188,7 +191,9 @@ def _pulled(line: ChamberLine, motion: Motion, annotations: Annotations) -> Cham
     )
 
 
-def _targets(line: ChamberLine, motion: Motion, annotations: Annotations) -> dict[int, np.ndarray]:
+def _targets(
+    line: ChamberLine, motion: Motion, annotations: Annotations, warnings: list[str]
+) -> dict[int, np.ndarray]:
     """By frame, where the line's points lie on the labels of the `annotations`."""
     outline = motion.mask and anatomy_of(motion.mask).ventricle
     assert outline
@@ -200,10 +205,14 @@ def _targets(line: ChamberLine, motion: Motion, annotations: Annotations) -> dic
         if line.chamber not in mask.chambers():
             continue
         section = Section.of(grid, outline.carried(partial(motion.carry_to, frame=frame)))
-        with suppress(NoLine):
-            if section and (drawn := line_of_label(line.chamber, mask, section)) is not None:
-                tracked = in_plane(grid, line.positions[motion.row(frame)])
-                if (drawn[-1] - drawn[0]) @ (tracked[-1] - tracked[0]) < 0:
-                    drawn = drawn[::-1]
-                targets[frame] = in_patient(grid, points_along(drawn, length_shares(tracked)))
+        try:
+            drawn = None if section is None else line_of_label(line.chamber, mask, section)
+        except NoLine as fault:
+            warnings.append(f"The {line.name}'s label on frame {frame} {fault}, so it was not used.")
+            continue
+        if drawn is not None:
+            tracked = in_plane(grid, line.positions[motion.row(frame)])
+            if (drawn[-1] - drawn[0]) @ (tracked[-1] - tracked[0]) < 0:
+                drawn = drawn[::-1]
+            targets[frame] = in_patient(grid, points_along(drawn, length_shares(tracked)))
     return targets
