@@ -55,7 +55,7 @@ def main(hearts: int) -> None:
     click.echo(f"| Images | Good | Headlines held | Segments held | {names} |\n{'|---' * (4 + len(_SHOWN))}|")
     for kind in _KINDS:
         good, segments, errors, halves = 0, [], defaultdict(list), defaultdict(list)
-        for seed in range(1000, 1000 + hearts):
+        for seed in range(2000, 2000 + hearts):
             phantom = _phantom(kind, seed)
             if kind == "3D echo":
                 motion = track_speckles(phantom.views[0], mask=phantom.mask)

@@ -96,9 +96,7 @@ def growth() -> None:
 
 
 def corrections() -> None:
-    print(
-        "| Case | First solve, s | A point, s | Ratio | A whole outline, s | Ratio |\n|---|---|---|---|---|---|"
-    )
+    print("| Case | First solve, s | A point, s | Ratio | A whole outline, s | Ratio |\n" + "|---" * 6 + "|")
     for name in ("echo-human", "echo-2d", "tags-planes", "untagged"):
         phantom = PHANTOMS[name]()
         frame, later = phantom.end_systole, phantom.drawn_on(phantom.end_systole)
