@@ -2,7 +2,7 @@
 
 Three parts add in squares. The drawing's: how the value changes if the borders lay a little deeper in the
 wall. The solve's: how far the local matches lie from the fitted motion, over the length that is measured.
-The method's: a share of the value, by acquisition, for what no image shows; see docs/checks.md.
+The method's: a share of the value, by acquisition, for what no image shows; see docs/benchmarks.md.
 """
 
 import math
@@ -28,6 +28,7 @@ _DRAWING_VOXELS = 0.5  # by which a whole border may be off; one segment's by tw
 # The length over which a miss of the matches acts on a global value. A segment has less to average over.
 _LENGTH_MM = {"longitudinal": 80.0, "circumferential": 80.0, "radial": 10.0, "area": 40.0}
 _SEGMENT_FACTOR = 4.0
+_CINE_SEGMENT_FACTOR = 1.6  # on top of that: borders do not show how the shortening is shared along them
 _LARGEST_MISS_MM = 1.5  # beyond this, tissue is either lost or was found by its border
 # The method's share of each value. Plain cine shows borders alone, so what runs along them is least sure.
 _TEXTURED = {
@@ -86,6 +87,8 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
         solve = 100 * miss_mm / _LENGTH_MM[component]
         whole = np.nan_to_num(measured.strain(component)[stop])
         method = shares[component] * max(abs(value), abs(whole))
+        if region != "global" and motion.acquisition == "cine":
+            method *= _CINE_SEGMENT_FACTOR
         return math.hypot(math.sqrt(factor) * depth * across, factor * solve, math.sqrt(factor) * method)
 
     found: Uncertainty = {}

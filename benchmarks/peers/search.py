@@ -8,7 +8,7 @@ _GRID_MM, _LEVELS, _DRIFT = (4, 6, 8, 10, 16, 24, 32, 48, 64), (1, 2, 3, 4, 5), 
 _MARGIN_MM = (-3, -1.5, 0, 3, 6, 10, 16)
 _DEMONS = {
     "drift": _DRIFT,
-    "smoothing": (0.35, 0.5, 0.7, 1, 1.5, 2.5, 4, 6, 9, 14),
+    "smoothing": (0.1, 0.25, 0.35, 0.5, 0.7, 1, 1.5, 2.5, 4, 6, 9, 14),
     "levels": _LEVELS,
     "iterations": (5, 10, 20, 40, 80),
     "diffeomorphic": (0, 1),
