@@ -6,7 +6,7 @@ Positions are LPS millimetres, times are milliseconds, and frames count from 0.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that Slicer and `--help` start at once.
 _HOMES = {

@@ -1,7 +1,7 @@
 """What kind of piece of a ventricle a mask is, and where its wall begins and ends."""
 
 import numpy as np
-from scipy import ndimage, optimize
+from scipy import ndimage
 
 from .axis import Axis, length, unit
 from .landmarks import Landmarks
@@ -100,6 +100,8 @@ def _last(flags: np.ndarray) -> np.ndarray:
 
 def _unnotched(axis: Axis, rim: np.ndarray, found: np.ndarray, length_mm: float) -> np.ndarray:
     """The azimuths at which the rim reaches the plane that most of it lies in."""
+    from scipy import optimize
+
     if len(rim) == len(SIDES):
         return found
     design = np.column_stack([np.ones(len(rim)), (rim - axis.origin) @ axis.frame[:2].T])

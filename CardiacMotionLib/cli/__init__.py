@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -21,6 +22,7 @@ _HOMES = {
     "compare": "compare",
     "batch": "batch",
 }
+_ALLOCATIONS = 200_000  # between collections; at Python's 700, they take a tenth of a short command
 
 
 class _MendableError(click.ClickException):
@@ -33,6 +35,7 @@ class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, TextIOWrapper):  # redirected on Windows, it lacks most of Unicode
             sys.stdout.reconfigure(errors="backslashreplace")
+        gc.set_threshold(_ALLOCATIONS)
         return super().main(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

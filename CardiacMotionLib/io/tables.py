@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from io import StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -117,7 +118,12 @@ def _decimal_marks(cells: Iterable[str], delimiter: str) -> frozenset[str]:
     return marks or frozenset("." if delimiter == "," else "")
 
 
+@lru_cache(maxsize=1024)  # long tables repeat a few labels
+def _disarmed(text: str) -> str:
+    return re.sub(_CELL_START + _FORMULA, "'", text)
+
+
 def safe_cell(value: object) -> object:
     if isinstance(value, str):
-        return re.sub(_CELL_START + _FORMULA, "'", value)
+        return _disarmed(value)
     return None if isinstance(value, float | np.floating) and not math.isfinite(value) else value

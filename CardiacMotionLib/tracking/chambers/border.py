@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
-from scipy import fft, interpolate, ndimage
+from scipy import fft, ndimage
 
 from ...model.chambers import length_shares, line_length
 
@@ -119,7 +119,9 @@ def _finer(correlations: np.ndarray) -> np.ndarray:
 @cache
 def _interpolation(count: int) -> np.ndarray:
     places = np.linspace(0, count - 1, _SUBSTEPS * (count - 1) + 1)
-    return interpolate.CubicSpline(np.arange(count), np.eye(count))(places).astype(np.float32)
+    from scipy.interpolate import CubicSpline
+
+    return CubicSpline(np.arange(count), np.eye(count))(places).astype(np.float32)
 
 
 def _log_likelihood(correlation: np.ndarray) -> np.ndarray:
@@ -163,5 +165,7 @@ def _smoothing(line: np.ndarray) -> np.ndarray:
     """[n, n]: the projector onto cubic splines along the line. A jagged line would seem longer."""
     spans = max(1, round(float(line_length(line)) / _KNOT_MM))
     knots = np.pad(np.linspace(0, 1, spans + 1), 3, mode="edge")
-    design = interpolate.BSpline.design_matrix(length_shares(line), knots, 3).toarray()
+    from scipy.interpolate import BSpline
+
+    design = BSpline.design_matrix(length_shares(line), knots, 3).toarray()
     return design @ np.linalg.pinv(design)

@@ -1,7 +1,7 @@
 """From what the user drew, a cavity's label or an open curve, to the line that is measured."""
 
 import numpy as np
-from scipy import interpolate, ndimage
+from scipy import ndimage
 
 from ...anatomy.axis import dot, length, unit
 from ...model.chambers import LEFT_ATRIUM, length_shares, line_length, points_along
@@ -64,7 +64,9 @@ def line_of_curve(chamber: str, clicks: np.ndarray, section: Section) -> np.ndar
     points = points[np.append(True, length(np.diff(points, axis=0)) > _PIXEL_MM / 10)]
     if len(points) < 3:
         raise NoLine("needs at least three points")
-    line = interpolate.CubicSpline(length_shares(points), points, bc_type="natural")(np.linspace(0, 1, 400))
+    from scipy.interpolate import CubicSpline
+
+    line = CubicSpline(length_shares(points), points, bc_type="natural")(np.linspace(0, 1, 400))
     if chamber != LEFT_ATRIUM:
         # A curve that goes on from the apex, along the septum, is cut there.
         apex = int(section.height(line).argmax())
