@@ -1,9 +1,11 @@
 """What all readers do with files: report damage as a message, and read text."""
 
+import logging
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +13,22 @@ from ..model.errors import InputError
 from .limits import MAX_TEXT_BYTES, check_limit
 
 AnyPath = str | PathLike[str]
+
+_is_quiet = ContextVar("is_quiet", default=False)
+# pydicom also logs what it warns of, and Slicer shows its log. Other code's use of pydicom is left alone.
+for _logger in ("pydicom", "pydicom.pixels.utils", "pydicom.pixels.decoders.base"):
+    logging.getLogger(_logger).addFilter(lambda _: not _is_quiet.get())
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Drops a parser's warnings and log lines. They quote invalid values, which may identify the patient."""
+    token = _is_quiet.set(True)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        _is_quiet.reset(token)
 
 
 @contextmanager
@@ -22,7 +40,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
             raise InputError(f"{path} {cause}. Give the path of {kind}.")
         if not path.stat().st_size:
             raise InputError(f"{path} is empty. Copy or export it again.")
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             yield
     except InputError:
         raise

@@ -23,7 +23,7 @@ def read_sequence(path: Path, time_axis: int | None) -> Source:
     if image.frames > 1:
         return _source(image)
     remedy = "Give a sequence, or a folder with a file for each frame."
-    if not image.grid.is_plane or time_axis is not None:
+    if not image.grid.is_plane:
         remedy = "If it is a 2D loop with time on its third axis, give `time_axis` 2; axes count from 0."
     raise InputError(
         f"{path} has one frame only, of {' × '.join(map(str, image.grid.size))} voxels. {remedy}"

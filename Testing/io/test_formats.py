@@ -145,6 +145,25 @@ def test_a_time_axis_that_is_not_used_gets_a_note(plain, loop, tmp_path):
     assert views[0].notes == ("`time_axis` was not used: the file names its axis 3 as time.",)
 
 
+@pytest.mark.parametrize("suffix", ["nii.gz", "mha"])
+def test_a_loop_of_one_slice_in_four_axes_is_read_despite_time_axis_2(flat_loop, tmp_path, suffix):
+    views = read_views(save_4d(flat_loop, tmp_path / f"a.{suffix}"), time_axis=2, frame_time_ms=40)
+    assert_same(views, [flat_loop])
+    assert views[0].notes == ("`time_axis` was not used: axis 2 has one voxel, so axis 3 is time.",)
+
+
+def test_a_time_axis_that_turns_stated_times_into_space_gets_a_note(loop, tmp_path):
+    (view,) = read_views(save_4d(loop, tmp_path / "a.nii", step=0.04), time_axis=2)
+    assert view.frame_count == loop.grid.size[2]
+    assert "40 ms apart on its axis 3" in view.notes[0]
+
+
+def test_a_still_picture_is_not_told_to_give_the_time_axis_again(flat_loop, tmp_path):
+    sitk.WriteImage(to_image(flat_loop.voxels[0], flat_loop.grid), tmp_path / "a.nrrd")
+    with pytest.raises(InputError, match=r"one frame only.*Give a sequence"):
+        read_views(tmp_path / "a.nrrd", time_axis=2)
+
+
 @pytest.mark.parametrize("frames", [1, 6])
 def test_an_oblique_loop_stored_as_a_volume_keeps_its_plane(loop, tmp_path, frames):
     grid = replace(loop.grid, size=(30, 18, frames))

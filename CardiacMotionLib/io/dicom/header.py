@@ -3,7 +3,6 @@
 # ruff: noqa: SIM905
 
 import math
-import warnings
 from collections.abc import MutableSequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -14,6 +13,8 @@ import pydicom
 from pydicom.dataelem import RawDataElement, convert_raw_data_element
 from pydicom.tag import Tag
 from pydicom.uid import UID, ExplicitVRLittleEndian, ImplicitVRLittleEndian
+
+from ..files import quietly
 
 _CLASSIC = """SOPClassUID SOPInstanceUID Modality Manufacturer PatientID PatientName FrameOfReferenceUID
     SeriesInstanceUID SeriesNumber SeriesDescription ProtocolName InstanceNumber AcquisitionNumber
@@ -113,7 +114,8 @@ def _values(element: Any, owner: pydicom.Dataset) -> tuple[Any, ...]:
             encoding = owner.original_character_set
             encodings = (encoding,) if isinstance(encoding, str) else tuple(encoding)
             return _convert(int(element.tag), element.VR, element.value, element.is_little_endian, encodings)
-        return _as_tuple(owner[element.tag].value)
+        with quietly():
+            return _as_tuple(owner[element.tag].value)
     return ()
 
 
@@ -122,7 +124,7 @@ def _convert(tag: int, vr: str | None, value: bytes, little_endian: bool, encodi
     """Most values repeat from file to file, and converting one costs more than reading it."""
     known = _PRIVATE_VRS.get(tag, vr) if vr in (None, "UN") else vr
     raw = RawDataElement(Tag(tag), known, len(value), value, 0, vr is None, little_endian)
-    with warnings.catch_warnings(action="ignore"):  # they quote invalid values, which may be identity
+    with quietly():
         return _as_tuple(convert_raw_data_element(raw, encoding=list(encodings)).value)
 
 

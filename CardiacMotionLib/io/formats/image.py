@@ -62,6 +62,9 @@ class ImageFile:
             grey = to_grey(voxels) if self.colour else voxels[..., 0]
             return np.require(grey, grey.dtype.newbyteorder("="), ["C", "W"])
 
+    def noting(self, note: str) -> "ImageFile":
+        return replace(self, notes=(*self.notes, note))
+
     def with_time_on(self, axis: int) -> "ImageFile":
         """With time along a spatial axis. Its step may as well be a thickness, so the times are unknown."""
         kept = [each for each in range(len(self.space)) if each != axis]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydicom import uid
+from pydicom import dcmread, uid
 from scipy.spatial.transform import Rotation
 
 from CardiacMotionLib import InputError, Mask, read_mask, read_views
@@ -364,3 +364,16 @@ def test_a_real_descending_stack_lies_under_its_labels(data):
         return view.voxels[19, z, y, x].mean()
 
     assert brightness(1) > 2 * brightness(2)
+
+
+def test_what_pydicom_logs_of_an_invalid_value_stays_out_of_the_log(series, tmp_path, caplog):
+    change_all(files_of(series), FrameOfReferenceUID="1.2.3.4567.8")
+    folder = save_series(series, tmp_path / "study")
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    for path in paths:
+        path.write_bytes(path.read_bytes().replace(b"1.2.3.4567.8", b"1.2.3.0567.8"))
+    assert read_views(folder)
+    assert not caplog.records
+    with pytest.warns(UserWarning, match="VR UI"):  # the program's own use of pydicom is not silenced
+        assert dcmread(paths[0]).FrameOfReferenceUID
+    assert "VR UI" in caplog.text
