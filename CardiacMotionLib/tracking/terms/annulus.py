@@ -6,6 +6,7 @@ Borders show no motion along themselves, so that corner is all that tells how fa
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ...anatomy.wall import LAYERS, MID
 from ...model.sampling import interpolate
 from ..constraints import Constraints, quadratic_of
 from ..multiview.views import View
@@ -16,7 +17,7 @@ _LONG_AXIS = 0.35  # the largest cosine between a plane's normal and the long ax
 _WINDOW_MM = 6.0  # σ of the template, which then takes in the wall's end and the leaflet's root
 _SEARCH_MM = 7  # a frame; the base's peak speed is about 150 mm/s
 _LEAST_CORRELATION = 0.5
-_NOISE_MM = 0.15  # less than the match's error, since hundreds of patches pull the other way
+_NOISE_MM = 0.25  # less than the match's error, since hundreds of patches pull the other way
 _OUTLIER_MM = 4.0  # a corner that the others contradict by this much has half its weight
 
 
@@ -24,7 +25,7 @@ def terms(problem: Problem) -> list["AnnulusTerm"]:
     ventricle = problem.anatomy.ventricle if problem.cine_views and problem.anatomy else None
     if ventricle is None or ventricle.shape == "short-axis section":
         return []
-    direction, rim = ventricle.own_axis().direction, ventricle.layers[1, -1]
+    direction, rim = ventricle.own_axis().direction, ventricle.layers[:, -1].swapaxes(0, 1)
     corners = [
         (view, z, corner)
         for view in problem.cine_views
@@ -43,9 +44,12 @@ class AnnulusTerm:
     def __init__(
         self, problem: Problem, corners: list[tuple[View, int, np.ndarray]], direction: np.ndarray
     ) -> None:
-        self._values = problem.prior.at(np.array([corner for _, _, corner in corners]))
-        self._directions = np.tile(direction, (len(corners), 1))
-        self._descents = np.column_stack([_followed(*corner, problem) @ direction for corner in corners])
+        """A corner is the end of each of the wall's layers, [3, 3], which all descend with it."""
+        ends = np.concatenate([corner for _, _, corner in corners])
+        self._values = problem.prior.at(ends)
+        self._directions = np.tile(direction, (len(ends), 1))
+        descents = [_followed(view, z, corner[MID], problem) @ direction for view, z, corner in corners]
+        self._descents = np.repeat(np.column_stack(descents), len(LAYERS), axis=1)
         # One corner may be lost to a leaflet or to flow. The base is a ring, so the others tell.
         known = np.isfinite(self._descents)
         typical = np.ma.median(np.ma.masked_invalid(self._descents), axis=1, keepdims=True).filled(0)
@@ -63,11 +67,11 @@ class AnnulusTerm:
 
 def _crossings(rim: np.ndarray, view: View, z: int) -> np.ndarray:
     """Where the base's rim meets a slice: two points, or none."""
-    heights = (view.grid.lps_to_index(rim)[:, 2] - z) * view.grid.spacing[2]
+    heights = (view.grid.lps_to_index(rim[:, MID])[:, 2] - z) * view.grid.spacing[2]
     if len(rim) == 2:  # of a section, which lies in a plane already
         return rim[np.abs(heights) < view.thickness_mm / 2]
     crossings = rim[np.sign(heights) != np.sign(np.roll(heights, 1))]
-    return crossings[view.grid.contains(crossings)]
+    return crossings[view.grid.contains(crossings[:, MID])]
 
 
 def _followed(view: View, z: int, corner: np.ndarray, problem: Problem) -> np.ndarray:
