@@ -1,22 +1,22 @@
-"""Pictures of the images with pixel axes: what those of `info` and `wall` share."""
+"""Images with pixel axes, drawn with Pillow: Matplotlib would take as long as a wall's whole fit."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from ..model.errors import InputError
 from ..model.grid import Grid
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 AXES = ("column", "row", "slice")
-DPI = 100
+YELLOW, BLUE = "#ffd23f", "#21d4fd"
 _SOFTWARE = "CardiacMotion"
-_MARGINS_PX = (48, 8, 38, 24)  # left, right, bottom and top of a panel, for its ticks and title
+_MARGINS_PX = (36, 14, 22, 24)  # left, right, bottom and top of a panel, for its ticks and title
+_TICKS_APART_PX = 34  # at least
+_TICK_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_DOT_PX = 4
 
 Box = tuple[slice, slice, slice]
 
@@ -62,44 +62,87 @@ def greys(images: np.ndarray) -> np.ndarray:
     return np.clip((images - low) / ((high - low) or 1), 0, 1)
 
 
-def new_figure(width_px: float, height_px: float) -> "Figure":
-    from matplotlib.figure import Figure
-
-    return Figure(figsize=(width_px / DPI, height_px / DPI), dpi=DPI)
-
-
-def add_axes(figure: "Figure", left: float, top: float, width: float, height: float) -> "Axes":
-    """At a place in pixels, from the top left corner."""
-    whole_width, whole_height = figure.bbox.size
-    bottom = 1 - (top + height) / whole_height
-    return figure.add_axes((left / whole_width, bottom, width / whole_width, height / whole_height))
+def to_picture(grey: np.ndarray, size_px: tuple[int, int]) -> Image.Image:
+    """Of `grey` [down, right] from 0 to 1."""
+    return Image.fromarray((255 * grey).astype(np.uint8)).resize(size_px, Image.Resampling.BILINEAR)
 
 
-def add_panel(
-    figure: "Figure", corner: tuple[float, float], side_px: float, volume: np.ndarray, grid: Grid, cut: Cut
-) -> "Axes":
-    """A square panel with a cut of `volume` [z, y, x], in true proportions. Its units are pixel indices."""
-    left, right, bottom, top = _MARGINS_PX
-    axes = add_axes(figure, corner[0] + left, corner[1] + top, side_px - left - right, side_px - top - bottom)
-    across, down = cut.indices()
-    axes.imshow(
-        greys(cut.flat(volume[cut.voxels])),
-        cmap="gray",
-        vmin=0,
-        vmax=1,
-        extent=(across[0] - 0.5, across[-1] + 0.5, down[-1] + 0.5, down[0] - 0.5),
-        aspect=grid.spacing[cut.axes[1]] / grid.spacing[cut.axes[0]],
-        interpolation="bilinear",
-    )
-    axes.set_autoscale_on(False)
-    axes.tick_params(labelsize=8)
-    return axes
+def fitted_size(grid: Grid, cut: Cut, width_px: float, height_px: float) -> tuple[int, int]:
+    """The largest in which a cut keeps its true proportions."""
+    extents_mm = np.array([len(each) for each in cut.indices()]) * grid.spacing[cut.axes]
+    width, height = extents_mm * min((width_px, height_px) / extents_mm)
+    return max(round(width), 1), max(round(height), 1)
+
+
+def new_sheet(width_px: int, height_px: int) -> Image.Image:
+    return Image.new("RGB", (width_px, height_px), "white")
+
+
+def write_text(
+    sheet: Image.Image, at: tuple[float, float], text: str, anchor: str, size: int = 13, colour: str = "black"
+) -> None:
+    """`anchor` is Pillow's, such as "mt" for the middle of the top."""
+    ImageDraw.Draw(sheet).text(at, text, colour, _font(size), anchor)
+
+
+@cache
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
+class Panel:
+    """A cut of `volume` [z, y, x], to draw on and then to paste into a square of a sheet."""
+
+    def __init__(self, volume: np.ndarray, grid: Grid, cut: Cut, side_px: int) -> None:
+        left, right, bottom, top = _MARGINS_PX
+        self._cut = cut
+        self._size = fitted_size(grid, cut, side_px - left - right, side_px - top - bottom)
+        self._picture = to_picture(greys(cut.flat(volume[cut.voxels])), self._size).convert("RGB")
+        self._edges = np.array([each[0] - 0.5 for each in cut.indices()])
+        self._zoom = np.divide(self._size, [len(each) for each in cut.indices()])
+
+    def add_outline(self, share: np.ndarray) -> None:
+        """Where `share` [down, right], which covers the cut evenly, passes one half."""
+        inside = np.asarray(to_picture(share, self._size)) > 127
+        padded = np.pad(inside, 1, "edge")
+        core = padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2]
+        self._picture.paste(YELLOW, mask=Image.fromarray(inside & ~core))
+
+    def add_dot(self, index: np.ndarray, colour: str) -> None:
+        """At a voxel's (x, y, z)."""
+        centre = (index[self._cut.axes] - self._edges) * self._zoom
+        ImageDraw.Draw(self._picture).circle(tuple(centre), _DOT_PX, colour, "black")
+
+    def add_grid(self) -> None:
+        draw, (width, height) = ImageDraw.Draw(self._picture, "RGBA"), self._size
+        for _, x in self._ticks(0):
+            draw.line((x, 0, x, height), BLUE + "40")
+        for _, y in self._ticks(1):
+            draw.line((0, y, width, y), BLUE + "40")
+
+    def paste_into(self, sheet: Image.Image, corner: tuple[int, int], title: str) -> None:
+        """With ticks, and with the axes' names after `title`."""
+        left, top = corner[0] + _MARGINS_PX[0], corner[1] + _MARGINS_PX[3]
+        bottom, draw = top + self._size[1], ImageDraw.Draw(sheet)
+        sheet.paste(self._picture, (left, top))
+        across, down = (AXES[axis] for axis in self._cut.axes)
+        write_text(sheet, (left, top - 5), f"{title} ({across}s across, {down}s down)", "ls")
+        for index, x in self._ticks(0):
+            draw.line((left + x, bottom, left + x, bottom + 4), "black")
+            write_text(sheet, (left + x, bottom + 6), str(index), "mt")
+        for index, y in self._ticks(1):
+            draw.line((left - 5, top + y, left - 1, top + y), "black")
+            write_text(sheet, (left - 7, top + y), str(index), "rm")
+
+    def _ticks(self, axis: int) -> list[tuple[int, int]]:
+        """Round indices, each with its place in the picture."""
+        zoom, indices = self._zoom[axis], self._cut.indices()[axis]
+        step = next((each for each in _TICK_STEPS if each * zoom >= _TICKS_APART_PX), _TICK_STEPS[-1])
+        return [(int(each), int((each - self._edges[axis]) * zoom)) for each in indices[indices % step == 0]]
 
 
 def check_picture(path: Path, *, overwrite: bool = False) -> None:
     """Raises InputError unless `path` can take a picture. One that we drew before may be replaced."""
-    from PIL import Image
-
     if path.suffix.lower() != ".png":
         raise InputError(f"{path} cannot be written. End the picture's name in .png.")
     if overwrite or not path.exists():
@@ -113,8 +156,10 @@ def check_picture(path: Path, *, overwrite: bool = False) -> None:
         raise InputError(f"{path} exists already, and is not a picture of ours. Choose another name.")
 
 
-def save_picture(figure: "Figure", path: Path) -> None:
+def save_picture(sheet: Image.Image, path: Path) -> None:
+    details = PngImagePlugin.PngInfo()
+    details.add_text("Software", _SOFTWARE)
     try:
-        figure.savefig(path, format="png", metadata={"Software": _SOFTWARE}, pil_kwargs={"compress_level": 2})
+        sheet.save(path, "PNG", pnginfo=details, compress_level=1)
     except OSError as error:
         raise InputError(f"{path} cannot be written. Choose a folder that exists and has room.") from error

@@ -1,20 +1,29 @@
 """Every view with pixel axes, and its frames: a picture from which to choose a frame and read off clicks."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from ..io.source import Source
 from ..model.errors import InputError
 from ..model.grid import Grid
 from ..tracking.acquisition import resolved_axes
-from .panels import AXES, Box, Cut, add_axes, add_panel, greys, new_figure, save_picture
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from .panels import (
+    YELLOW,
+    Box,
+    Cut,
+    Panel,
+    fitted_size,
+    greys,
+    new_sheet,
+    save_picture,
+    to_picture,
+    write_text,
+)
 
 _WIDTH_PX, _HEADING_PX = 1800, 40
 _TILES_A_ROW, _MOST_TILES = 10, 60
@@ -37,56 +46,50 @@ def write_views_picture(path: Path, views: Sequence[Source], frame: int) -> None
             raise InputError(
                 f"`reference_frame` is {frame}, but {view.name} has the frames 0 to {view.frame_count - 1}."
             )
-    blocks = [_Block(view, frame) for view in views]
-    figure = new_figure(_WIDTH_PX, sum(block.height_px for block in blocks))
-    top = 0.0
-    for number, block in enumerate(blocks, 1):
-        block.draw(figure, top, number)
-        top += block.height_px
-    save_picture(figure, path)
+    parts = [part for number, view in enumerate(views, 1) for part in _of_view(view, number, frame)]
+    sheet, top = new_sheet(_WIDTH_PX, sum(part.height for part in parts)), 0
+    for part in parts:
+        sheet.paste(part, (0, top))
+        top += part.height
+    save_picture(sheet, path)
 
 
-class _Block:
-    """One view: large cuts of one frame, and under them its middle cut in every frame."""
+def _of_view(view: Source, number: int, frame: int) -> list[Image.Image]:
+    """A heading, large cuts of one frame, and the middle one of those in every frame."""
+    voxels, grid = view.decode(), view.grid
+    heading = new_sheet(_WIDTH_PX, _HEADING_PX)
+    text = f"View {number}: frame {frame}, and under it the frames from 0 to {len(voxels) - 1}"
+    write_text(heading, (8, _HEADING_PX - 6), text, "ls", size=22)
+    cuts = _cuts(voxels, grid)
+    middle = cuts[1 if resolved_axes(grid) == 3 else len(cuts) // 2]
+    return [heading, _panels(voxels[frame], grid, cuts), _tiles(voxels, grid, middle)]
 
-    def __init__(self, view: Source, frame: int) -> None:
-        voxels, self._grid, self._frame = view.decode(), view.grid, frame
-        self._volume = voxels[frame].copy()
-        self._cuts = _cuts(voxels, view.grid)
-        self._columns = 2 if len(self._cuts) <= 4 else 3
-        self._side_px = _WIDTH_PX / self._columns
-        self._frame_count = len(voxels)
-        self._frames = np.arange(0, len(voxels), int(np.ceil(len(voxels) / _MOST_TILES)))
-        cut = self._cuts[1 if len(self._cuts) > 2 and resolved_axes(view.grid) == 3 else len(self._cuts) // 2]
-        self._tiles = _tiles(cut.flat(voxels[(slice(None), *cut.voxels)][self._frames]), view.grid, cut)
-        self._panels_px = np.ceil(len(self._cuts) / self._columns) * self._side_px
-        self.height_px = _HEADING_PX + self._panels_px + len(self._tiles)
 
-    def draw(self, figure: "Figure", top: float, number: int) -> None:
-        heading = (
-            f"View {number}: frame {self._frame} of 0 to {self._frame_count - 1}, and below it the frames"
-        )
-        figure.text(
-            0.005, 1 - (top + 0.75 * _HEADING_PX) / figure.bbox.height, heading, size=14, weight="bold"
-        )
-        top += _HEADING_PX
-        for place, cut in enumerate(self._cuts):
-            row, column = divmod(place, self._columns)
-            corner = (column * self._side_px, top + row * self._side_px)
-            axes = add_panel(figure, corner, self._side_px, self._volume, self._grid, cut)
-            axes.set_title("" if self._grid.is_plane else cut.title, fontsize=10, y=1)
-            axes.set_xlabel(AXES[cut.axes[0]], fontsize=9, labelpad=1)
-            axes.set_ylabel(AXES[cut.axes[1]], fontsize=9, labelpad=1)
-            axes.locator_params(nbins=round(self._side_px / 45), steps=[1, 2, 5, 10], integer=True)
-            axes.grid(color="#21d4fd", alpha=0.3, linewidth=0.5)
+def _panels(volume: np.ndarray, grid: Grid, cuts: list[Cut]) -> Image.Image:
+    columns = 2 if len(cuts) <= 4 else 3
+    side_px = _WIDTH_PX // columns
+    sheet = new_sheet(_WIDTH_PX, math.ceil(len(cuts) / columns) * side_px)
+    for place, cut in enumerate(cuts):
+        row, column = divmod(place, columns)
+        panel = Panel(volume, grid, cut, side_px)
+        panel.add_grid()
+        title = "Pixels" if grid.is_plane else cut.title.capitalize()
+        panel.paste_into(sheet, (column * side_px, row * side_px), title)
+    return sheet
 
-        axes = add_axes(figure, 0, top + self._panels_px, _WIDTH_PX, len(self._tiles))
-        axes.imshow(self._tiles, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-        axes.set_axis_off()
-        for place, frame in enumerate(self._frames):
-            row, column = divmod(place, _TILES_A_ROW)
-            label = {"color": "#ffd23f", "backgroundcolor": "black", "size": 10, "va": "top"}
-            axes.text(column * _TILE_PX + 6, row * _TILE_PX + 6, str(frame), fontdict=label)
+
+def _tiles(voxels: np.ndarray, grid: Grid, cut: Cut) -> Image.Image:
+    """Small pictures of a cut, with their frames' numbers. A long loop shows evenly spaced frames."""
+    step = math.ceil(len(voxels) / _MOST_TILES)
+    images = greys(cut.flat(voxels[(slice(None, None, step), *cut.voxels)]))
+    size_px = fitted_size(grid, cut, _TILE_PX - 2, _TILE_PX - 2)
+    sheet = new_sheet(_WIDTH_PX, math.ceil(len(images) / _TILES_A_ROW) * _TILE_PX)
+    for place, image in enumerate(images):
+        top, left = (_TILE_PX * each for each in divmod(place, _TILES_A_ROW))
+        sheet.paste(to_picture(image, size_px), (left, top))
+        sheet.paste("black", (left, top, left + 34, top + 20))
+        write_text(sheet, (left + 17, top + 10), str(place * step), "mm", size=15, colour=YELLOW)
+    return sheet
 
 
 def _cuts(voxels: np.ndarray, grid: Grid) -> list[Cut]:
@@ -116,16 +119,3 @@ def _about_heart(images: np.ndarray, grid: Grid) -> Box:
     starts = np.clip(centre - sides // 2, 0, np.maximum(images.shape[1:] - sides, 0))
     stops = np.minimum(starts + sides, images.shape[1:])
     return z, slice(int(starts[0]), int(stops[0])), slice(int(starts[1]), int(stops[1]))
-
-
-def _tiles(images: np.ndarray, grid: Grid, cut: Cut) -> np.ndarray:
-    """`images` [frame, down, right] side by side in rows, in true proportions."""
-    spacing = grid.spacing[cut.axes[::-1]]
-    step_mm = (spacing * images.shape[1:]).max() / (_TILE_PX - 2)
-    rows = int(np.ceil(len(images) / _TILES_A_ROW))
-    sheet = np.ones((rows * _TILE_PX, _WIDTH_PX), np.float32)
-    for place, image in enumerate(greys(images)):
-        small = ndimage.zoom(image, np.maximum(spacing / step_mm, 1 / np.array(image.shape)), order=1)
-        top, left = np.multiply(divmod(place, _TILES_A_ROW), _TILE_PX)
-        sheet[top : top + small.shape[0], left : left + small.shape[1]] = small
-    return sheet
