@@ -74,10 +74,9 @@ class Study:
         points_at = [(frame, read_points(path)) for frame, path in self.points_at]
         rv_curve, la_curve = ([*map(read_points, paths)] for paths in (self.rv_curve, self.la_curve))
         if self.clicks is None:
-            views, frame = read_views(*self.images, **self._reading, mask=mask), self.reference_frame
+            views = read_views(*self.images, **self._reading, mask=mask)
         else:
-            frame = self.reference_frame or 0
-            mask, views = self._fit_wall(self.clicks, frame)
+            mask, views = self._fit_wall(self.clicks)
         motion = follow(
             views,
             self.settings,
@@ -87,7 +86,7 @@ class Study:
             points_at=points_at,
             rv_curve=rv_curve,
             la_curve=la_curve,
-            reference_frame=frame,
+            reference_frame=self.reference_frame,
             frames=self._frames(views[0].frame_count),
             view=self.view,
             mirrored=self.mirrored,
@@ -115,7 +114,7 @@ class Study:
     def _reading(self) -> dict[str, Any]:
         return {"spacing": self.spacing, "frame_time_ms": self.frame_time_ms, "time_axis": self.time_axis}
 
-    def _fit_wall(self, clicks: Path, frame: int) -> "tuple[Mask, list[Cine]]":
+    def _fit_wall(self, clicks: Path) -> "tuple[Mask, list[Cine]]":
         """The wall as `wall` writes it, and the views that cross it, with the fit's warnings as notes."""
         from .io.clicks import read_clicks
         from .model.mask import Mask
@@ -123,7 +122,7 @@ class Study:
 
         points, views = read_clicks(clicks, self.images, **self._reading)
         told = getattr(self.settings, "acquisition", "auto")
-        wall = fit_wall(points, views=views, reference_frame=frame, acquisition=told)
+        wall = fit_wall(points, views=views, reference_frame=self.reference_frame, acquisition=told)
         crossing = [
             replace(view, notes=view.notes + wall.warnings) for view in views if wall.crosses(view.grid)
         ]

@@ -15,6 +15,7 @@ from scipy import ndimage
 
 from CardiacMotionLib import Cine, Mask, Points, fit_wall, read_mask, read_views
 from CardiacMotionLib.phantom import PAPER_ECHO, Heart, Phantom, echo_phantom, tagged_phantom
+from CardiacMotionLib.walls.fit import FittedWall
 
 from . import experts
 
@@ -47,7 +48,7 @@ class Case:
         """With only the apex and the base."""
         return replace(self, exact=Points(self.exact.labels[:2], self.exact.positions[:2]))
 
-    def fit(self, seed: int = 0) -> Mask:
+    def fit(self, seed: int = 0) -> FittedWall:
         return fit_wall(self.clicks(seed), views=self.views, reference_frame=self.frame)
 
     def dice(self, wall: Mask) -> float:
@@ -105,7 +106,9 @@ def phantom_case(phantom: Phantom) -> Case:
         exact = Points(("apex", "annulus_1", "annulus_2"), [ends[0], *heart.surface(0, 0, (0, 180))])
     else:
         exact = _dozen(np.vstack([ends, *heart.surface(0, _LEVELS[:, None], _ANGLES_DEG)]))
-    return Case(phantom.views, 0, phantom.mask, exact)
+    places = phantom.mask_grid.centres()
+    cavity = heart.regions(places)[1] & (heart.to_own(places)[..., 2] >= heart.base_z)
+    return Case(phantom.views, 0, replace(phantom.mask, cavity=cavity), exact)
 
 
 def _dozen(positions: np.ndarray) -> Points:
@@ -126,8 +129,22 @@ def phantoms() -> Iterator[tuple[str, Phantom]]:
 
 
 def _row(name: str, cases: list[Case]) -> str:
-    dices = [np.mean([case.dice(case.fit(seed)) for seed in _SEEDS]) for case in cases]
-    return f"| {name} | {len(cases[0].exact)} | {len(cases)} | {np.mean(dices):.3f} | {min(dices):.3f} |"
+    dices, cavities, masses, warned = [], [], [], 0
+    for case in cases:
+        walls = [case.fit(seed) for seed in _SEEDS]
+        dices.append(np.mean([case.dice(wall) for wall in walls]))
+        warned += sum(bool(wall.warnings) for wall in walls)
+        cavity = Mask(case.truth.cavity, case.truth.grid)
+        cavities += [_excess_pct(Mask(wall.cavity, wall.grid), cavity) for wall in walls]
+        masses += [_excess_pct(wall, case.truth) for wall in walls]
+    cells = [name, len(cases[0].exact), len(cases), f"{np.mean(dices):.3f}", f"{min(dices):.3f}"]
+    cells += [f"{np.mean(each):+.0f} ± {np.std(each):.0f}" for each in (cavities, masses)]
+    return f"| {' | '.join(map(str, cells))} | {warned} of {len(cavities)} |"
+
+
+def _excess_pct(fitted: Mask, truth: Mask) -> float:
+    """Of volume or, in a plane, of area."""
+    return 100 * (experts.volume_ml(fitted) / experts.volume_ml(truth) - 1)
 
 
 def _groups() -> Iterator[tuple[str, list[Case]]]:
@@ -135,6 +152,13 @@ def _groups() -> Iterator[tuple[str, list[Case]]]:
         data = Path(folder)
         yield "cine-pairs, tuned on", pair_cases(data, np.s_[::2])
         yield "cine-pairs, held out", pair_cases(data, np.s_[1::2])
+        yield (
+            "Sunnybrook",
+            [
+                stack_case(data / "cine-contours/dicom", data / "cine-contours/labels-ed.nrrd", 19),
+                stack_case(data / "cine-loop/cine.nii.gz", data / "cine-loop/labels-ed.nii.gz"),
+            ],
+        )
         for half, names in (("tuned on", ECHO_TUNED), ("held out", ECHO_HELD_OUT)):
             yield f"echo-labelled, {half}", [apical_case(data, name) for name in names]
             late = [apical_case(data, name, end_systole=True) for name in names]
@@ -144,8 +168,8 @@ def _groups() -> Iterator[tuple[str, list[Case]]]:
 
 
 def main() -> None:
-    print("| Data | Clicks | Images | Mean Dice of the wall | Least |")
-    print("|---" * 5 + "|")
+    print("| Data | Clicks | Images | Dice | Least | Cavity, % | Wall, % | Warned |")
+    print("|---" * 8 + "|")
     for name, cases in _groups():
         print(_row(name, cases), flush=True)
         if not cases[0].views[0].grid.is_plane:

@@ -35,8 +35,6 @@ class Clicks:
     epicardium: Points
     base_normal: np.ndarray
     """Of the plane in which the wall ends, where no points on the annulus say otherwise."""
-    is_ring: bool = False
-    """In a short-axis slice, apex and base are not clicked, and only stand for the axis."""
     in_stack: bool = False
     """Whether they lie on thick slices, which breath-holds may have shifted against each other."""
 
@@ -59,7 +57,7 @@ class Clicks:
         is_plane = len(grids) == 1 and grids[0].is_plane
         if is_plane and marks.apex is None and marks.base is None and (ring := _ring(endocardium, grids[0])):
             axis, apex = ring
-            return cls(axis, apex, annulus, endocardium, epicardium, axis.direction, is_ring=True)
+            return cls(axis, apex, annulus, endocardium, epicardium, axis.direction)
         if marks.apex is None or marks.base is None:
             raise InputError(
                 f"A wall needs points labelled apex (the epicardial tip) and base (the centre of the mitral"
@@ -125,17 +123,24 @@ class Clicks:
         ):
             raise InputError(f"The cavity in {self.name} widens towards the apex. Are apex and base swapped?")
 
-    def check_enough_alone(self, *, in_plane: bool) -> None:
-        """Raises InputError unless the points outline the cavity without the help of an image."""
+    def are_enough_alone(self, *, in_plane: bool) -> bool:
+        """Whether the points outline the cavity without the help of an image."""
         lining = self.lining.positions
+        if len(lining) < _FEWEST_UNSEEN:
+            return False
+        radii = self.axis.radius(lining)
+        gap = _widest_gap_deg(self.axis, lining[radii > 0.3 * radii.max()])
+        return 0 < gap < (270 if in_plane else _WIDEST_GAP_DEG)
+
+    def check_enough_alone(self, *, in_plane: bool) -> None:
+        """Raises InputError unless they `are_enough_alone`."""
+        lining = self.lining
         if len(lining) < _FEWEST_UNSEEN:
             raise InputError(
                 f"There are {len(lining)} endocardial points in {self.name}. Place about a dozen, and at"
                 f" least {_FEWEST_UNSEEN}; or give the images too."
             )
-        radii = self.axis.radius(lining)
-        gap = _widest_gap_deg(self.axis, lining[radii > 0.3 * radii.max()])
-        if not 0 < gap < (270 if in_plane else _WIDEST_GAP_DEG):
+        if not self.are_enough_alone(in_plane=in_plane):
             remedy = "on both walls" if in_plane else "in two long-axis planes, or around short-axis ones"
             raise InputError(f"The points in {self.name} do not surround the cavity. Place them {remedy}.")
 
@@ -191,6 +196,6 @@ def _ring(points: Points, plane: Grid) -> tuple[Axis, np.ndarray] | None:
     length_mm = _RING_LENGTH * radii.mean()
     axis = Axis.along(centre - _RING_LEVEL * length_mm * plane.normal, plane.normal)
     is_round = np.abs(radii - radii.mean()).max() < _RING_OVALITY * radii.mean()
-    if not is_round or _widest_gap_deg(axis, points.positions) > 180:
+    if not is_round or _widest_gap_deg(axis, points.positions) > _WIDEST_GAP_DEG:
         return None
     return axis, axis.origin + length_mm * axis.direction

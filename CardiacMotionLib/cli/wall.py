@@ -27,10 +27,8 @@ if TYPE_CHECKING:
 @click.option(
     "--reference-frame",
     type=int,
-    default=0,
-    show_default=True,
     metavar="N",
-    help="The frame on which the points were placed.",
+    help="The frame on which the points were placed.  [default: 0]",
 )
 @click.option(
     "--thickness",
@@ -52,7 +50,7 @@ if TYPE_CHECKING:
 def wall(
     images: tuple[Path, ...],
     points: Path,
-    reference_frame: int,
+    reference_frame: int | None,
     thickness: float | None,
     acquisition: str,
     output: Path,
@@ -87,14 +85,14 @@ def wall(
         clicks, views=views, reference_frame=reference_frame, thickness_mm=thickness, acquisition=acquisition
     )
     write_mask(fitted, output)
-    write_wall_picture(picture, fitted, views, clicks, reference_frame)
+    write_wall_picture(picture, fitted, views, clicks, reference_frame or 0)
     for warning in fitted.warnings:
         warn(warning)
     click.echo(f"Mask: {output}\nPicture: {picture}")
     if in_pixels:
         write_points(clicks, landmarks)
         click.echo(f"Landmarks: {landmarks}")
-    click.echo(_described(fitted, reference_frame))
+    click.echo(_described(fitted, reference_frame or 0))
 
 
 def _check_free(path: Path, images: tuple[Path, ...], points: Path, overwrite: bool) -> None:
@@ -109,7 +107,7 @@ def _check_free(path: Path, images: tuple[Path, ...], points: Path, overwrite: b
 
 
 def _described(fitted: "FittedWall", frame: int) -> str:
-    lines = [f"Fitted to frame {frame}, as {fitted.acquisition}."]
+    lines = [f"Frame {frame}, taken for {fitted.acquisition}."]
     if fitted.cavity_ml is None:
         return f"{lines[0]} A short-axis slice gives no volume or mass."
     method = " (from one plane, by the method of discs)" if fitted.grid.is_plane else ""

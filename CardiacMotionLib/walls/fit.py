@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..anatomy.anatomy import Anatomy
 from ..anatomy.clicks import Clicks
 from ..anatomy.settings import WallSettings
 from ..mechanics.muscle import DENSITY_G_PER_ML
@@ -14,20 +11,14 @@ from ..model.errors import InputError
 from ..model.grid import Grid
 from ..model.mask import Mask
 from ..model.points import Points
-from ..tracking.acquisition import recognise
-from .borders import border_contrasts
+from .images import Found, fit_to_images
 from .model import WallModel, scale_of
-from .profiles import Frame, same_phase
 from .search import Search
 from .surfaces import Surfaces
 
 ACQUISITIONS = ("auto", "echo", "tagged", "cine")
-_USUAL_THICKNESS_MM = {"cine": 7.5, "tagged": 9.0, "echo": 11.5}  # outlines in echo take in the pericardium
 _THICK_SLICE = 2.5  # times a pixel's size
 _ROOM_MM = 10.0
-_LEAST_CONTRAST = 0.8  # the mean over the profiles by their spread. A wall fitted to noise stays under it
-_FEWEST_PROFILES = 10
-_FAR_MM = 2.0  # twice what a click is off by
 _LONG_AXIS = 0.5  # the cosine between a long-axis plane's normal and the axis, at most
 
 
@@ -48,7 +39,7 @@ def fit_wall(
     grid: Grid | None = None,
     *,
     views: Cine | Sequence[Cine] = (),
-    reference_frame: int = 0,
+    reference_frame: int | None = None,
     thickness_mm: float | None = None,
     acquisition: str = "auto",
 ) -> FittedWall:
@@ -61,7 +52,8 @@ def fit_wall(
             within about 1 mm of each. A short-axis slice needs only three points round its cavity.
         grid: Of the mask. By default a single view's own; several views, or thick slices, get one of 1 mm.
         views: The images. Without them the wall rests on the clicks alone, and needs about a dozen.
-        reference_frame: The frame on which the points were placed.
+        reference_frame: The frame on which the points were placed. By default the first; but if they
+            surround the cavity and miss its border there, the images are left out, with a warning.
         thickness_mm: Holds the wall at this thickness, thinning to 70% at the apex. By default the images
             give it, and without them it is 9 mm.
         acquisition: "echo", "tagged" or "cine", in place of what is recognised.
@@ -84,10 +76,11 @@ def fit_wall(
     if views:
         if len(views) == 1 and _has_thick_slices(grids[0]):
             clicks = clicks.on_slices(grids[0])
-        surfaces, kind, warnings = _by_images(clicks, views, reference_frame, thickness_mm, acquisition)
+        found = fit_to_images(clicks, views, reference_frame, thickness_mm, acquisition)
     else:
-        surfaces, kind, warnings = _by_clicks(clicks, grids[0], thickness_mm), None, ()
+        found = _by_clicks(clicks, grids[0], thickness_mm)
 
+    surfaces = found.surfaces
     grid = grid or _grid_for(grids, surfaces, scale_of(clicks))
     wall, cavity = surfaces.painted(grid)
     if not wall.any():
@@ -100,13 +93,13 @@ def fit_wall(
         cavity,
         cavity_ml=cavity_ml,
         mass_g=mass_g,
-        acquisition=kind,
-        warnings=warnings,
+        acquisition=found.kind,
+        warnings=found.warnings,
     )
 
 
 def _check_options(
-    grid: Grid | None, views: list[Cine], frame: int, thickness_mm: float | None, acquisition: str
+    grid: Grid | None, views: list[Cine], frame: int | None, thickness_mm: float | None, acquisition: str
 ) -> None:
     if not isinstance(grid, Grid) and (grid is not None or not views):
         raise InputError("Give the images as in fit_wall(points, views=views), or else the mask's Grid.")
@@ -114,85 +107,22 @@ def _check_options(
         WallSettings(thickness_mm)
     if acquisition not in ACQUISITIONS:
         raise InputError(f"`acquisition` is {acquisition!r}. Give one of {', '.join(ACQUISITIONS)}.")
-    if not views and (frame or acquisition != "auto"):
+    if not views and (frame is not None or acquisition != "auto"):
         raise InputError("`reference_frame` and `acquisition` describe images, but no views are given.")
-    if views and frame not in range(views[0].frame_count):
+    if frame is not None and frame not in range(views[0].frame_count):
         raise InputError(
             f"`reference_frame` is {frame}, but {views[0].name} has the frames 0 to"
             f" {views[0].frame_count - 1}. Give the one on which the points were placed."
         )
 
 
-def _by_clicks(clicks: Clicks, grid: Grid, thickness_mm: float | None) -> Surfaces:
+def _by_clicks(clicks: Clicks, grid: Grid, thickness_mm: float | None) -> Found:
     clicks.check_enough_alone(in_plane=grid.is_plane)
     is_fixed = thickness_mm is not None or not len(clicks.epicardium)
     model = WallModel(clicks, thickness_mm or WallSettings.thickness_mm, is_fixed=is_fixed)
-    return model.surfaces(Search(model, clicks).by_clicks())
-
-
-def _by_images(
-    clicks: Clicks, views: list[Cine], frame: int, thickness_mm: float | None, told: str
-) -> tuple[Surfaces, str, tuple[str, ...]]:
-    """The surfaces, the kind of images, and warnings."""
-    scale = scale_of(clicks)
-    rough = WallModel(clicks, thickness_mm or scale * WallSettings.thickness_mm, is_fixed=True)
-    first_guess = rough.surfaces(Search(rough, clicks).by_clicks())
-    kind, frames = _frames(views, frame, first_guess, scale, told)
-    model = WallModel(
-        clicks, thickness_mm or scale * _USUAL_THICKNESS_MM[kind], is_fixed=thickness_mm is not None
-    )
     search = Search(model, clicks)
-    weights = search.by_images(frames)
-    warnings = []
-    if not _shows_border(frames, model.surfaces(weights)):
-        cause = (
-            f"Frame {frame}, taken for {kind}, shows no border between blood and wall near"
-            " the points. Check them, `reference_frame` and `acquisition`."
-        )
-        try:
-            clicks.check_enough_alone(in_plane=len(views) == 1 and views[0].grid.is_plane)
-        except InputError:
-            raise InputError(f"{cause} Or place about a dozen points all round the endocardium.") from None
-        weights = search.by_clicks()
-        warnings.append(f"{cause} The wall rests on the points alone, and its thickness is assumed.")
-    for label, miss_mm in search.misses_mm(weights).items():
-        if miss_mm > _FAR_MM:
-            warnings.append(
-                f"The wall passes {scale * miss_mm:.1f} mm from the point {label}, since other points"
-                " contradict it. Move or remove it."
-            )
-    return model.surfaces(weights), kind, tuple(warnings)
-
-
-def _frames(
-    views: list[Cine], frame: int, guess: Surfaces, scale: float, told: str
-) -> tuple[str, list[Frame]]:
-    """The kind of images, and that frame of each view that crosses the wall."""
-    grid = Grid.around(guess.epicardium, 2 * scale, 0, guess.cup.axis.frame.T)
-    wall = Mask(guess.painted(grid)[0], grid)
-    crossing = [view for view in views if wall.crosses(view.grid)]
-    if not crossing:
-        raise InputError(f"The wall through the points lies outside {views[0].name}. Place them on it.")
-    rows = np.arange(min(view.frame_count for view in crossing))
-    found = recognise(crossing, rows, min(frame, rows[-1]), Anatomy(wall), told, "echo")
-    untagged = "cine" if found.kind == "tagged" else found.kind
-    frames = [
-        Frame(
-            view,
-            same_phase(frame, views[0], view),
-            "tagged" if is_tagged else untagged,
-            guess.epicardium,
-            scale,
-        )
-        for view, is_tagged in zip(crossing, found.tagged_views, strict=True)
-    ]
-    return found.kind, frames
-
-
-def _shows_border(frames: list[Frame], surfaces: Surfaces) -> bool:
-    by_view = [border_contrasts(frame.across(surfaces), frame.kind) for frame in frames]
-    contrasts = np.concatenate([each / np.abs(each).mean() for each in by_view if each.any()] or [[]])
-    return len(contrasts) >= _FEWEST_PROFILES and bool(contrasts.mean() > _LEAST_CONTRAST * contrasts.std())
+    weights = search.by_clicks()
+    return Found(model.surfaces(weights), warnings=search.contradictions(weights))
 
 
 def _has_thick_slices(grid: Grid) -> bool:

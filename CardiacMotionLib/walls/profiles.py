@@ -56,7 +56,7 @@ class Frame:
         image = part.voxels[row].astype(np.float32)
         shown = np.isfinite(image)
         image[~shown] = 0
-        if kind == "echo":
+        if kind == "echo" and shown.any():
             shown &= imaged_part(part.voxels, np.arange(view.frame_count))[0]
         if kind == "tagged":
             image = tag_amplitude(image[None], part.grid)[0]

@@ -19,6 +19,8 @@ from .surfaces import Surfaces
 _CLICK_MM = 0.7  # σ
 _SLACK_MM = 1.0  # a click that the wall misses by more gains weight, whatever the image shows
 _TIGHTENINGS = 5
+_TIGHTEST_MM = 0.25  # or clicks that contradict each other would fold the wall
+_FAR_MM = 2.0  # twice what a click is off by
 _STEPS = 12
 _FIRST_WINDOW = 2.0  # standard deviations
 _LAST_WINDOW_MM = 0.8
@@ -54,9 +56,15 @@ class Search:
             weights = self._solved(curvature + np.eye(len(weights)), curvature @ weights + descent)
         return weights
 
-    def misses_mm(self, weights: np.ndarray) -> dict[str, float]:
-        """How far the wall passes from each click, in an adult's mm."""
-        return dict(zip(self._labels, np.abs(self._design @ weights - self._targets).tolist(), strict=True))
+    def contradictions(self, weights: np.ndarray) -> tuple[str, ...]:
+        """A warning for each click that the wall could not reach."""
+        misses_mm = np.abs(self._design @ weights - self._targets)
+        return tuple(
+            f"The wall passes {self._model.scale * miss_mm:.1f} mm from the point {label}, since other points"
+            " contradict it. Move or remove it."
+            for label, miss_mm in zip(self._labels, misses_mm, strict=True)
+            if miss_mm > _FAR_MM
+        )
 
     def _solved(self, curvature: np.ndarray, pull: np.ndarray) -> np.ndarray:
         """The least of wᵀ·curvature·w/2 − pullᵀw, with the clicks added."""
@@ -66,7 +74,8 @@ class Search:
         variances = np.full(len(gaps), _CLICK_MM**2)
         for _ in range(_TIGHTENINGS):
             forces = np.linalg.solve(coupling + np.diag(variances), gaps)
-            variances /= np.maximum(np.abs(variances * forces) / _SLACK_MM, 1) ** 2
+            excess = np.maximum(np.abs(variances * forces) / _SLACK_MM, 1)
+            variances = np.maximum(variances / excess**2, _TIGHTEST_MM**2)
         return free + responses @ forces
 
     def _uncertainty_mm(self) -> float:
