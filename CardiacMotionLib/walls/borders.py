@@ -20,7 +20,8 @@ _SHARP_MM = 1.5
 _INTO_MUSCLE = 6  # samples from the blood's edge to where muscle is pure
 _SLICE_PROFILES = 10  # with so many, a slice's own greys count as much as the stack's
 # Echo, and the amplitude of tags. Greys run from the blood's, 0, to the wall's brightest, 1.
-_TISSUE_GREY = 0.45  # so that the first rise from the blood counts, and not that to the pericardium
+# In slices and in a volume: low, so that the first rise from the blood counts, not that to the pericardium.
+_TISSUE_GREY = {2: 0.45, 3: 0.5}
 _BLURRED_MM = 2.5
 _BLOOD_DEPTH_MM = 19.0  # past clutter and trabeculae
 
@@ -84,13 +85,13 @@ def _by_slice(greys: np.ndarray, slices: np.ndarray) -> np.ndarray:
 
 
 def _with_dark_blood(profiles: Profiles) -> Scores:
-    grey = _echo_greys(profiles)
-    is_tissue = np.clip(grey / _TISSUE_GREY, 0, 1)
+    grey = _echo_greys(profiles) / _TISSUE_GREY[profiles.axes]
+    is_tissue = np.clip(grey, 0, 1)
     muscle_before = _running_sum(0.015 - 0.2 * (1 - is_tissue) ** 2)
     inner = 5 * _step(is_tissue, _BLURRED_MM) - 0.1 * _running_sum(is_tissue**2) - muscle_before
     # Outlines take in the bright pericardium, so only a fall marks the epicardium.
     fall = np.maximum(-_step(grey, _BLURRED_MM), 0)
-    return inner, 2.2 * np.tanh(fall / _TISSUE_GREY) + muscle_before
+    return inner, 2.2 * np.tanh(fall) + muscle_before
 
 
 def _echo_greys(profiles: Profiles) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..model.sampling import interpolate
 
 _ROWS, _COLUMNS = 64, 72  # under 2.5 mm apart on an adult's wall
 _PAST_BASE = 1.3  # the net goes on this far, for an annulus that is tilted
-_USUAL_RADIUS, _USUAL_EQUATOR = 0.28, 0.3  # of the cavity's length
+_USUAL_RADIUS, _USUAL_EQUATOR = 0.3, 0.3  # of the cavity's length
 _ANNULUS_TRUST = 0.15  # beside other points: the annulus says little of the cavity's width
 # Of the cavity's length: a click further from the ellipsoid is misplaced.
 _FURTHEST, _FURTHEST_IN_STACK = 0.2, 0.35

@@ -16,7 +16,7 @@ _SHAPE = (
     Variation(0.1, (1.5, 1.0, 0.7), start=1.0),  # the wall curves in to the annulus
 )
 _LOCAL_THICKNESS = Variation(0.18, (1.0, 0.65, 0.5, 0.35, 0.25))
-_THICKNESS = (Variation(1.0, (3.5, 1.2, 0.8)), _LOCAL_THICKNESS)
+_THICKNESS = (Variation(1.0, (3.5, 2.0, 1.2)), _LOCAL_THICKNESS)
 _LINING = (Variation(0.2, (1.35, 0.9, 0.6, 0.45)),)  # the endocardium is the rougher surface
 _EDGE_BIAS_MM = 0.7  # between the image's edge and where this user puts the endocardium
 _THINNING_FROM = 0.3  # of the cavity's length

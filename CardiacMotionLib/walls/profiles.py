@@ -41,6 +41,8 @@ class Profiles:
     past_outer: np.ndarray
     slices: np.ndarray
     """[profile]: the thick slice that each lies in; 0 in a volume."""
+    axes: int
+    """2 in slices, and 3 in a volume."""
 
 
 class Frame:
@@ -88,7 +90,7 @@ class Frame:
         values[is_opposite] = np.nan
         past_inner[is_opposite] = past_outer[is_opposite] = 2 * OFFSETS_MM[0]
         slices = np.rint(self._grid.lps_to_index(starts[chosen])[:, 2]).astype(int) * (self.axes == 2)
-        return Profiles(values, along, around, past_inner, past_outer, slices)
+        return Profiles(values, along, around, past_inner, past_outer, slices, self.axes)
 
     def _read(self, points: np.ndarray) -> np.ndarray:
         index = np.ascontiguousarray(np.moveaxis(self._grid.lps_to_index(points), -1, 0), np.float32)

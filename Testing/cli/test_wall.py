@@ -1,5 +1,8 @@
+import json
 import re
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,3 +127,18 @@ def test_a_manifest_takes_clicks_in_place_of_a_mask(examples, pixels, tmp_path):
     before = Inputs(entry, tmp_path / "out").fingerprint()
     pixels(view="echo")
     assert Inputs(entry, tmp_path / "out").fingerprint() != before
+
+
+def test_the_manual_leads_from_a_dicom_folder_to_a_report(run, data, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs" / "walls.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(data / "cine-long-axis", "study")
+    for name, table in zip(("2ch", "4ch"), re.findall(r"```csv\n(.*?)```", page, re.S), strict=True):
+        Path(f"{name}.csv").write_text(table)
+    for line in re.findall(r"^\$ cardiacmotion (.*)", page, re.M):
+        result = run(*line.split())
+        assert result.exit_code == 0, result.output
+    summary = json.loads(Path("heart/summary.json").read_bytes())
+    assert summary["verdict"] == "good"
+    assert None not in (summary["gls_pct"], summary["ef_pct"])
+    assert Path("heart/report.html").exists()

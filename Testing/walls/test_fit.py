@@ -74,8 +74,10 @@ def test_thickness_varies_as_the_hearts_does():
     view = replace(plane.views[0], voxels=np.stack([image, image]), times_ms=None)
     wall = fit_wall(plane.clicks(0), views=view)
     assert wall.acquisition == "cine"
-    for side in (on_right, ~on_right):
-        assert (wall.voxels & side).sum() == pytest.approx((muscle & side).sum(), rel=0.15)
+    equator = np.abs(heart.to_own(places)[..., 2]) < grid.spacing[1] / 2
+    right, left = ((wall.voxels & equator & side).sum() * grid.spacing[0] for side in (on_right, ~on_right))
+    assert right - left == pytest.approx(14 - 6, abs=1.5)
+    assert replace(plane, truth=Mask(muscle, grid)).dice(wall) > 0.8
 
 
 def test_clicks_bind_against_the_image():
