@@ -5,9 +5,13 @@ import re
 import shlex
 from pathlib import Path
 
+import click
 import pytest
 
+from CardiacMotionLib.cli import main
+
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
 
 def blocks(page, language):
@@ -44,7 +48,7 @@ def test_the_demo_keeps_an_earlier_one(demo, refused):
     assert "--overwrite" in refused("demo", "--output", demo[0])
 
 
-@pytest.mark.parametrize("page", ["command-line.md", "cohorts.md"])
+@pytest.mark.parametrize("page", ["command-line.md", "cohorts.md", "how-to.md"])
 def test_the_manuals_commands_run(demo, run, monkeypatch, page):
     monkeypatch.chdir(demo[0] / "input")
     for line in "".join(blocks(page, "console")).splitlines():
@@ -66,9 +70,31 @@ def test_the_manual_names_every_key_and_column_of_a_result(demo):
 
 
 def test_every_link_within_the_manual_leads_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
     links = [
-        (page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
     ]
-    assert {(page.parent / link).resolve() for page, link in links} >= set(pages[1:])
+    assert {(page.parent / link).resolve() for page, link in links} >= set(PAGES[1:])
     assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_link_to_a_section_finds_its_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        (page.name, target, anchor)
+        for page in PAGES
+        for target, anchor in re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text("utf-8"))
+        if anchor not in anchors(page.parent / target if target else page)
+    ]
+    assert broken == []
+
+
+def test_the_commands_on_files_that_the_demo_lacks_have_real_options():
+    text = "\n".join(page.read_text("utf-8") for page in PAGES)
+    lines = re.findall(r"^[$ ]*cardiacmotion (\w+) (.*)", text, re.M)
+    assert lines
+    for name, arguments in lines:
+        command = main.get_command(click.Context(main), name)
+        command.make_context(name, shlex.split(arguments, comments=True))
