@@ -40,6 +40,9 @@ def read_mask(
 
     Raises:
         InputError: If the file is no label map, or does not tell which label is the wall.
+
+    Example:
+        >>> wall = read_mask("labels.nii.gz", label=2, rv_label=3)
     """
     path = Path(path)
     image = open_image(path, time_axis)
@@ -79,6 +82,9 @@ def write_mask(mask: Mask, path: AnyPath) -> None:
 
     Raises:
         InputError: If the file cannot be written.
+
+    Example:
+        >>> write_mask(fit_wall(clicks, views=views), "wall.nrrd")
     """
     import SimpleITK as sitk
 

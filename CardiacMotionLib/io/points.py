@@ -44,6 +44,10 @@ def read_points(path: AnyPath, views: Sequence[View] = ()) -> Points:
 
     Raises:
         InputError: If the file holds no points, or does not say where they lie.
+
+    Example:
+        >>> landmarks = read_points("landmarks.mrk.json")
+        >>> clicks = read_points("pixels.csv", read_views("a4c.dcm"))
     """
     path = Path(path)
     read = {".json": _read_markups, ".fcsv": _read_fcsv}.get(path.suffix.lower())

@@ -26,12 +26,26 @@ def read_views(
     time_axis: int | None = None,
     mask: Mask | None = None,
 ) -> list[Cine]:
-    """The views in image files and DICOM folders, in the order of `paths`; of a folder, the largest first.
+    """Read the views in image files and DICOM folders.
 
-    `spacing` (mm: one number, or x, y and maybe z) and `frame_time_ms` replace the files' own. `time_axis`,
-    counted from 0, is for files that store time as if it were space. With a `mask`, only the views that
-    cross it are read; or, if none does, the first, for the method to explain what is wrong. A path that is
-    left out altogether is named, by its place among `paths`, in the views' notes.
+    Args:
+        *paths: DICOM, NRRD, NIfTI or MetaImage files, or folders of DICOM or of a file a frame.
+        spacing: In millimetres, in place of the files' own: one number, or x, y and maybe z.
+        frame_time_ms: The time from frame to frame, in place of the files' own.
+        time_axis: Which axis is time, from 0, in a file that stores time as if it were space.
+        mask: Only the views that cross it are read; or, if none does, the first, for the method to explain
+            what is wrong.
+
+    Returns:
+        The views in the order of `paths`; of a folder, the largest first. Their `notes` say what was decided,
+        and name a path that was left out by its place among `paths`.
+
+    Raises:
+        InputError: If a file is missing, damaged or ambiguous, or holds no sequence of frames.
+
+    Example:
+        >>> (loop,) = read_views("loop.nii.gz", time_axis=2, frame_time_ms=20)
+        >>> views = read_views("dicom", mask=read_mask("wall.nrrd"))
     """
     views = survey(*paths, spacing=spacing, frame_time_ms=frame_time_ms, time_axis=time_axis).views
     if mask is not None:

@@ -55,48 +55,70 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """Curves have one value for each of `motion.frames`. NaN, or None in the summary, means not measured."""
+    """The curves, values and verdict of one heart.
+
+    Curves have one value for each of `motion.frames`. NaN or None means not measured. `strain`,
+    `strain_rate` and `peaks` read the curves, and `summary` gives the single values.
+
+    Attributes:
+        motion: What was measured.
+        options: The keywords of `measure`, as given.
+        phases: End-diastole, end-systole and the rows of the measured beat.
+        shape: "ventricle", "long-axis section", "short-axis section" or "apical views"; None without a wall.
+        curves: Strain in percent, [frame], by region, layer and component.
+        sectors: The 17 or 18 parts of the wall that were judged. They are segments only if `named`.
+        named: Whether landmarks or a view say which part is which.
+        view, mirrored: Of a single plane, as it was measured.
+        volume_ml: [frame], the cavity's.
+        cavity_area_cm2: [frame], of a section.
+        rotation_deg: [frame] by level, anticlockwise as seen from the apex.
+        cavity_length_mm: At end-diastole.
+        disc_planes: Those in which the volumes are taken by the method of discs.
+        discs: The endocardium's and the epicardium's, in each of those planes.
+        mass_g: The wall's, at end-diastole.
+        thickness_mm: [frame], of "global" and of each reliable segment's number.
+        annulus_descent_mm: [frame], towards the apex. At end-systole it is MAPSE.
+        mesh: The wall's surface in each frame, with its strain.
+        missing: Why not: by component, and for "segments", "twist", "volume", "mass", "mapse" and "timing".
+        notes: What a reader of the values that are given should know.
+        doubts: The reasons for a `verdict` other than "good".
+        uncertainty: Half the width of the 95% intervals, in each value's unit, by region and name.
+        beats: Of a longer loop, each whole beat.
+        views: Of joined views, each one's own.
+        chambers: Of the right ventricle and the left atrium, for each of `motion.chambers`.
+
+    Example:
+        >>> measured = measure(motion, landmarks=landmarks)
+        >>> measured.verdict, measured.summary()["ef_pct"]
+        >>> measured.peaks("longitudinal", region=9).time_to_peak_ms
+    """
 
     motion: Motion
     options: Options
     phases: Phases
     shape: str | None = None
-    """'ventricle', 'long-axis section', 'short-axis section' or 'apical views'; None for points alone."""
     curves: Curves = field(default_factory=dict)
     sectors: tuple[Segment, ...] = ()
-    """The 17 or 18 parts of the wall that were judged. They are the AHA's segments only if `named`."""
     named: bool = False
     view: str | None = None
-    """Of a single plane, as it was measured."""
     mirrored: bool = False
     volume_ml: np.ndarray | None = None
     cavity_area_cm2: np.ndarray | None = None
-    """Of a section."""
     rotation_deg: dict[str, np.ndarray] = field(default_factory=dict)
-    """By level, anticlockwise as seen from the apex."""
     cavity_length_mm: float | None = None
     disc_planes: Planes = ()
-    """Those in which the volumes are taken by the method of discs."""
     discs: tuple[Sequence[Discs], Sequence[Discs]] = ((), ())
-    """The endocardium's and the epicardium's, in each of those planes."""
     mass_g: float | None = None
     thickness_mm: dict[Region, np.ndarray] = field(default_factory=dict)
-    """By frame, of 'global' and of each reliable segment's number."""
     annulus_descent_mm: np.ndarray | None = None
-    """By frame, towards the apex. At end-systole it is MAPSE."""
     mesh: WallMesh | None = None
     missing: dict[str, str] = field(default_factory=dict)
-    """Why not: by component, and for 'segments', 'twist', 'volume', 'mass', 'mapse' and 'timing'."""
     notes: tuple[str, ...] = ()
-    """What a reader of the values that are given should know."""
     doubts: tuple[Doubt, ...] = ()
     uncertainty: Uncertainty = field(default_factory=dict)
     beats: tuple[Phases, ...] = ()
-    """Of a longer loop, each whole beat."""
     views: "dict[str, Measurements]" = field(default_factory=dict)
-    """Of joined views, each one's own."""
     chambers: tuple[ChamberStrain, ...] = ()
-    """Of the right ventricle and the left atrium, for each of `motion.chambers`."""
 
     @property
     def verdict(self) -> Verdict:

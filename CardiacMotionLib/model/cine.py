@@ -9,11 +9,24 @@ from .grid import Grid
 
 @dataclass(frozen=True, eq=False)
 class Cine:
-    """`voxels` [frame, z, y, x] of any numeric type on `grid`. A single plane is one slice deep.
+    """One view over time: a volume, a stack, or a single plane, which is one slice deep.
 
-    `times_ms` is None where the frames' times are unknown. `slice_thickness_mm` is None where slices
-    are as thick as they are far apart. `name` is for messages only: it may be a path, and so may
-    identify the patient, and no result holds it.
+    Attributes:
+        voxels: [frame, z, y, x], of any numeric type.
+        grid: Where they lie.
+        times_ms: [frame], or None where the frames' times are unknown.
+        name: For messages only. It may be a path, and so may identify the patient; no result holds it.
+        slice_thickness_mm: None where slices are as thick as they are far apart.
+        cycle_ms: The R-R interval, where the file states it.
+        notes: What was decided in reading it that the user should know; free of names and paths.
+
+    Raises:
+        ValueError: If the voxels do not fit the grid, or the times do not fit the frames.
+
+    Example:
+        >>> grid = Grid(size=(80, 60, 1), spacing=(0.5, 0.5, 1))
+        >>> Cine(np.zeros((5, 1, 60, 80)), grid, times_ms=20 * np.arange(5)).frame_count
+        5
     """
 
     voxels: np.ndarray
@@ -22,9 +35,7 @@ class Cine:
     name: str = "the image"
     slice_thickness_mm: float | None = None
     cycle_ms: float | None = None
-    """The R-R interval, where the file states it."""
     notes: tuple[str, ...] = ()
-    """What was decided in reading it that the user should know; free of names and paths."""
 
     def __post_init__(self) -> None:
         if self.voxels.shape[1:] != self.grid.shape:

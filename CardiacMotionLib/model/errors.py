@@ -31,7 +31,17 @@ _QUOTED_KEYWORD = re.compile(f"`({'|'.join(_KEYWORDS)})`")
 
 
 class InputError(Exception):
-    """Its message names the file, the cause and the remedy, and an option by its keyword in backticks."""
+    """Input that the user can mend.
+
+    Its message names the file, the cause and the remedy, and an option by its keyword in backticks. A file's
+    path may identify the patient, so keep the message out of anything that is shared.
+
+    Example:
+        >>> try:
+        ...     views = read_views("study")
+        ... except InputError as error:
+        ...     print(error)
+    """
 
 
 def respell(text: str, spell: Callable[[str], str]) -> str:

@@ -13,9 +13,17 @@ TIE = 1.3e-4
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """`size` voxels along (x, y, z), the first centred on `origin`.
+    """The places of an image's voxels in the patient. Its arrays are indexed [z, y, x].
 
-    The columns of `direction` are the unit vectors of the three axes in LPS. They may be left-handed.
+    Attributes:
+        size: The numbers of voxels along (x, y, z).
+        spacing: [3], the distances between their centres in millimetres.
+        origin: [3], the first voxel's centre in LPS millimetres.
+        direction: [3, 3], whose columns are the axes' unit vectors in LPS. They may be left-handed.
+
+    Example:
+        >>> Grid(size=(80, 60, 1), spacing=(0.5, 0.5, 1)).index_to_lps((10, 4, 0)).tolist()
+        [5.0, 2.0, 0.0]
     """
 
     size: tuple[int, int, int]

@@ -28,6 +28,9 @@ class Mask:
 
     Raises:
         InputError: If the voxels hold several labels, or do not fit the grid.
+
+    Example:
+        >>> wall = Mask(labels == 2, cine.grid, cavity=labels == 1)
     """
 
     voxels: np.ndarray

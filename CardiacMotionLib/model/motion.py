@@ -30,41 +30,58 @@ class Motion:
 
     Frame numbers are those of the images, so `frames` need not start at 0. Arrays have one row for
     each of `frames`; `row` gives a frame's.
+
+    Attributes:
+        lattice: The B-spline's control points.
+        coefficients: [frame, z, y, x, 3], their LPS displacements in millimetres; zero at the lattice's rim.
+        frames: Those that were followed.
+        reference_frame: Where the mask and points were drawn, and the map is the identity.
+        times_ms: [frame], or None where the times are unknown.
+        evidence: Where the images were matched, and how well. `evidence.near(points)` tells it for points.
+        mask: The tissue that was followed densely. Without one, the motion holds only at `points`.
+        points: The user's own, on the reference frame.
+        coverage: "partial" for less than a cycle; "whole" for one cycle, whose last frame leads back to the
+            first; or "several" beats.
+        repeats: With several beats, the frames in the reference frame's phase, itself included.
+        acquisition: "echo", "tagged" or "cine", which decides what the images can show.
+        annotations: What the user drew on other frames, and the motion was pulled onto.
+        view: Of a single plane, "a4c", "a2c", "a3c" or "sax".
+        mirrored: Whether the images show the mirror image of that view.
+        image_axes: [2, 3], the ways to the images' right and to their bottom. By default the mask's x and y.
+        chambers: The borders of the right ventricle and the left atrium, which are followed on their own.
+        method: "speckle" or "multiview".
+        settings: Every setting, as used.
+        findings: What the method found on the way, such as the drift removed, as plain JSON values.
+        warnings: Sentences for the user.
+        format_version: Of the release that tracked it.
+
+    Example:
+        >>> motion = track_speckles(echo, points=points)
+        >>> tracks = motion.carry(points.positions)  # [frame, n, 3]
+        >>> shifts_mm = tracks[motion.row(6)] - points.positions
     """
 
     lattice: Grid
     coefficients: np.ndarray
-    """[frame, z, y, x, 3]: LPS displacements at the lattice's control points, zero at its rim."""
     frames: range
     reference_frame: int
     times_ms: np.ndarray | None
     evidence: Evidence
     mask: Mask | None = None
-    """The tissue that was followed densely. Without one, the motion holds only at `points`."""
     points: Points | None = None
     coverage: Coverage = "partial"
-    """Less than a cycle; one whole cycle, whose last frame leads back to the first; or several beats."""
     repeats: tuple[int, ...] = ()
-    """With several beats: the frames, one a beat, in the reference frame's phase, itself included."""
     acquisition: AcquisitionKind = "echo"
-    """What the images are, which decides what they can show."""
     annotations: Annotations = field(default_factory=Annotations)
-    """What the user drew on other frames, and the motion was pulled onto."""
     view: str | None = None
-    """Of a single plane: 'a4c', 'a2c', 'a3c' or 'sax'."""
     mirrored: bool = False
-    """Whether the images show the mirror image of that view."""
     image_axes: np.ndarray | None = None
-    """[2, 3]: the ways to the images' right and to their bottom. By default the mask's x and y."""
     chambers: tuple[ChamberLine, ...] = ()
-    """The borders of the right ventricle and the left atrium, which are followed on their own."""
     method: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
-    """What the method found on the way, such as the drift removed, as plain JSON values."""
     warnings: tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
-    """Of the release that tracked it."""
 
     @property
     def tagged(self) -> bool:

@@ -7,7 +7,20 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """`positions` [n, 3] in LPS mm, with a label each. `name` is for messages only."""
+    """Labelled points of one frame.
+
+    Attributes:
+        labels: One for each point.
+        positions: [n, 3], in LPS millimetres.
+        name: For messages only.
+
+    Raises:
+        ValueError: If there are not three coordinates for each label.
+
+    Example:
+        >>> len(Points(["apex", "base"], [[61, -76, -12], [23, -7, 21]]))
+        2
+    """
 
     labels: tuple[str, ...]
     positions: np.ndarray

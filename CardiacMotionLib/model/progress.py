@@ -7,7 +7,14 @@ Progress = Callable[[float, str], None]
 
 
 class Cancelled(Exception):
-    """Raised by a progress callback to stop the call that reports to it."""
+    """Raised by a progress callback to stop the call that reports to it, which passes it on to its caller.
+
+    Example:
+        >>> def progress(share, step):
+        ...     if time.monotonic() > deadline:
+        ...         raise Cancelled
+        >>> motion = track_speckles(echo, mask=wall, progress=progress)
+    """
 
 
 def silent(share: float, step: str) -> None:

@@ -43,6 +43,9 @@ def write_result(
 
     Raises:
         InputError: If the folder holds something else, or cannot be written.
+
+    Example:
+        >>> write_result("result", motion, views)
     """
     with replace_folder(folder, overwrite=overwrite) as draft:
         _write_motion(draft, motion, make_previews(motion, views) if previews is None else previews)
@@ -54,11 +57,17 @@ def write_result(
 def read_result(folder: str | Path) -> Motion:
     """Read a result folder of this or an earlier release.
 
+    Args:
+        folder: From `write_result`, the command line or the Slicer module.
+
     Returns:
         The motion that `write_result` was given.
 
     Raises:
         InputError: If the folder is no result, is damaged, or is of a later release.
+
+    Example:
+        >>> measured = measure(read_result("result"), layer="endo")
     """
     folder = Path(folder)
     with reading(folder):

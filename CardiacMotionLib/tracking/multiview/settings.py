@@ -8,6 +8,19 @@ from ...model.settings import TrackingSettings, setting
 
 @dataclass(frozen=True)
 class MultiviewSettings(TrackingSettings):
+    """The settings of `register_views`.
+
+    The fields are keywords of the constructor. `describe()` lists them all, with those that both methods
+    share, each with its default, unit, range and help. `preset("paper", **changes)` is the method as
+    published.
+
+    Raises:
+        InputError: If a value is out of its range.
+
+    Example:
+        >>> register_views(views, wall, settings=MultiviewSettings(metric="alpha-je", grid_mm=10))
+    """
+
     PRESETS: ClassVar[dict[str, dict[str, Any]]] = {
         "default": {},
         "paper": {
