@@ -106,7 +106,7 @@ def _notes(measured: Measurements, wall: Wall) -> list[str]:
     drawn = [sector for sector in measured.sectors if sector.doubt != NOT_DRAWN]
     if failed := [sector for sector in measured.segments if sector.failed]:
         numbers = ", ".join(str(sector.number) for sector in failed)
-        notes.append(f"The segments {numbers} are left out.")
+        notes.append(f"Segments {numbers} are left out." if failed[1:] else f"Segment {numbers} is left out.")
     for component, name in GLOBAL_NAMES.items():
         seen = sum(component in sector.observed for sector in drawn)
         if component in COMPONENTS[:2] and shown(component, measured.sectors) and seen < len(drawn) - 1:

@@ -186,7 +186,8 @@ def strain_definition(measured: Measurements, component: str) -> str:
 def remarks(summary: dict[str, Any]) -> list[str]:
     """What to read beside the headlines: the notes, and why segments or times are missing."""
     missing = summary["not_measured"]
-    return [*(missing[topic] for topic in ("segments", "timing") if topic in missing), *summary["notes"]]
+    reasons = [missing[topic] for topic in ("segments", "timing") if topic in missing]
+    return [remark for remark in (*reasons, *summary["notes"]) if remark not in summary["doubts"]]
 
 
 def caption(measured: Measurements) -> str:

@@ -1,6 +1,9 @@
 import json
 
+import numpy as np
 import pytest
+
+from CardiacMotionLib import Mask, write_mask
 
 
 @pytest.fixture
@@ -62,6 +65,16 @@ def test_fiducials_alone_give_the_point_measures_and_the_reason(run, tracked, ex
     assert len((folder / "segments.csv").read_text().splitlines()) == 1
     assert summary(folder)["gls_pct"] is None
     assert not (folder / "wall.pvd").exists()
+
+
+def test_a_doubt_is_not_repeated_as_a_warning(run, tracked, small_phantoms, tmp_path):
+    wall = small_phantoms["echo"].mask
+    solid = np.zeros_like(wall.voxels)
+    solid[:, 30:60, 15:35] = True
+    write_mask(Mask(solid, wall.grid), tmp_path / "solid.nrrd")
+    result = run("strain", tracked("--mask", tmp_path / "solid.nrrd", "--trust-mask"))
+    assert "not the wall of a left ventricle" in result.stdout
+    assert "not the wall of a left ventricle" not in result.stderr
 
 
 def test_a_folder_without_a_result_is_refused(refused, tmp_path):
