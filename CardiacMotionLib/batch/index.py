@@ -4,7 +4,8 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from .. import __version__
-from ..report.style import LAYER_NAMES, MEASURE_NAMES, number
+from ..report.style import LAYER_NAMES, MEASURE_NAMES
+from ..report.templating import template_environment
 
 
 class _Value(NamedTuple):
@@ -40,19 +41,10 @@ _STANDINGS = ("no result", "not run", "failed", "doubtful", "good, no values", "
 
 def render_index(rows: list[dict[str, Any]], table: str) -> str:
     """`rows` are those of the cohort's table, whose file is named `table`."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["number"] = number
     studies = [_shown(row) for row in rows]
     studies.sort(key=lambda study: (study["rank"], -(study["failed_segments"] or 0)))
-    return environment.get_template("index.html").render(
+    template = template_environment(__package__).get_template("index.html")
+    return template.render(
         studies=studies,
         counts=Counter(study["standing"] for study in studies),
         kinds=sorted({study["kind"] for study in studies} - {""}),

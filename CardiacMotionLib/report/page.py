@@ -16,6 +16,7 @@ from .planes import Plane
 from .player import player_data
 from .points import points_part
 from .provenance import provenance_part
+from .templating import template_environment
 from .wall import wall_part
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def render_page(
 ) -> str:
     """`summary` is that of `measured`."""
     wall = wall_part(measured, summary)
-    remarks = dict.fromkeys([*style.remarks(summary), *_warnings(measured)])
+    remarks = list(dict.fromkeys([*style.remarks(summary), *_warnings(measured)]))
     template = _environment().get_template("report.html")
     return template.render(
         version=__version__,
@@ -37,7 +38,7 @@ def render_page(
         summary=summary,
         caption=style.caption(measured),
         headlines=dict(zip(style.headline_keys(summary), style.headlines(summary), strict=True)),
-        remarks=[remark for remark in remarks if remark not in summary["doubts"]],
+        remarks=remarks,
         player=player_data(measured, planes, wall["components"]) if planes else None,
         **wall,
         **chambers_part(measured),
@@ -56,17 +57,8 @@ def _warnings(measured: Measurements) -> Sequence[str]:
 @cache
 def _environment() -> "Environment":
     """Kept, so that a cohort's worker compiles the templates once."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # folding constants takes longer than it saves in one page
-    )
-    environment.filters |= {"number": style.number, "with_flags": with_flags, "css_text": _css_text}
+    environment = template_environment(__package__)
+    environment.filters |= {"with_flags": with_flags, "css_text": _css_text}
     environment.globals |= {"style": style, "axes": plots, "sides": SIDES}
     return environment
 

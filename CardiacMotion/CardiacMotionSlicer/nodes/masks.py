@@ -10,7 +10,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
-from CardiacMotionLib.io.labels import Choice, Label, Segment, choose_segments, is_myocardium
+from CardiacMotionLib.io.labels import Choice, Label, Segment, is_myocardium
 from CardiacMotionLib.model.errors import InputError
 from CardiacMotionLib.model.grid import Grid
 from CardiacMotionLib.model.mask import Mask
@@ -40,13 +40,6 @@ def segmentsOf(node: Node) -> dict[str, Segment]:
         raise InputError(f"{nameOf(node)} is neither a segmentation nor a label map. Choose one as the mask.")
     voxels = voxelsOf(node.GetImageData()) if node.GetImageData() else np.zeros(1)
     return {str(value): Segment("", value) for value in np.unique(voxels[voxels != 0]).astype(int).tolist()}
-
-
-def chosenSegments(node: Node, segment: Label) -> list[str]:
-    """The keys in `segmentsOf` that `segment` stands for: an ID, or as the library's `label`."""
-    segments = _candidates(node, segment)
-    chosen = choose_segments(list(segments.values()), _byId(segments, segment), nameOf(node))
-    return [key for key, each in segments.items() if each in chosen]
 
 
 def maskOf(node: Node, segment: Label = None, rvSegment: Label = None, laSegment: Label = None) -> Mask:
