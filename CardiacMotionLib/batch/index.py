@@ -17,7 +17,7 @@ class _Value(NamedTuple):
 
 _MEASURED = (
     _Value("gls_pct", "GLS, %", 1, "Global longitudinal strain"),
-    _Value("gls_endo_pct", "Endocardial, %", 1, "Global longitudinal strain of the endocardium"),
+    _Value("gls_endo_pct", "Endo, %", 1, "Global longitudinal strain of the endocardium"),
     _Value("gcs_pct", "GCS, %", 1, "Global circumferential strain"),
     _Value("grs_pct", "GRS, %", 1, "Global radial strain"),
     _Value("area_strain_pct", "Area, %", 1, "Area strain"),
