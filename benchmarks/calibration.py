@@ -11,7 +11,7 @@ import numpy as np
 from CardiacMotionLib import Measurements, measure, register_views, track_speckles
 from CardiacMotionLib.phantom import Heart, Phantom, echo_phantom, tagged_phantom
 
-_HEADLINES = ("gls_pct", "gcs_pct", "grs_pct", "twist_deg", "ef_pct", "edv_ml", "esv_ml")
+_HEADLINES = ("gls_pct", "gls_endo_pct", "gcs_pct", "grs_pct", "twist_deg", "ef_pct", "edv_ml", "esv_ml")
 _SHOWN = ("gls_pct", "gcs_pct", "grs_pct", "ef_pct")
 _COMPONENTS = ("longitudinal", "circumferential", "radial")
 _KINDS = ("3D echo", "tagged", "cine")

@@ -155,7 +155,7 @@ def commands(baseline: Path | None) -> None:
     checkouts = [_HERE, baseline] if baseline else [_HERE]
     headings = ["Input", "Command", "CPU s", "Clock s", "MB"]
     if baseline:
-        headings += ["Baseline's CPU s", "Ratio"]
+        headings += ["Baseline's CPU s", "Clock s", "CPU ratio", "Clock ratio"]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     for title, make in phantoms.items():
         phantom = make()
@@ -172,9 +172,9 @@ def commands(baseline: Path | None) -> None:
                 ]
                 least = np.min(turns, axis=0)
                 cpu, clock, megabytes = least[0]
-                cells = [title, f"`{name}`", f"{cpu:.2f}", f"{clock:.1f}", f"{megabytes:.0f}"]
+                cells = [title, f"`{name}`", f"{cpu:.2f}", f"{clock:.2f}", f"{megabytes:.0f}"]
                 if baseline:
-                    cells += [f"{least[1, 0]:.2f}", f"{cpu / least[1, 0]:.2f}"]
+                    cells += [f"{value:.2f}" for value in (*least[1, :2], *(least[0, :2] / least[1, :2]))]
                 print(f"| {' | '.join(cells)} |")
 
 

@@ -29,6 +29,9 @@ _MEASURED = (
     _Value("ef_pct", "EF, %", 1, "Ejection fraction"),
     _Value("lv_mass_g", "Mass, g", 0, "Left ventricular mass"),
     _Value("mapse_mm", "MAPSE, mm", 1, "The mitral annulus's descent in systole"),
+    _Value("rv_free_wall_strain_pct", "RV, %", 1, "Right ventricular free-wall strain"),
+    _Value("tapse_mm", "TAPSE, mm", 1, "The tricuspid annulus's descent in systole"),
+    _Value("la_reservoir_strain_pct", "LA, %", 1, "Left atrial reservoir strain"),
 )
 _QUALITY = (
     _Value("reliable_segments", "Segments", 0, "Reliable, of those drawn"),

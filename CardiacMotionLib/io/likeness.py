@@ -6,7 +6,8 @@ from .slices import Slice
 
 _TAG_CYCLES_PER_MM = 1 / 16  # tags are finer than this, and anatomy mostly coarser
 _TAG_AMPLITUDE = 0.06
-_SAME_ANATOMY = 0.2  # low, as blood is bright in cine and dark in tagged images
+_SAME_ANATOMY = 0.5  # a correlation ratio: about 0.75 for one slice in two contrasts, and 0.25 for noise
+_GREY_BINS = 8
 
 
 def are_repeats(a: Slice, b: Slice) -> bool:
@@ -19,9 +20,18 @@ def are_repeats(a: Slice, b: Slice) -> bool:
     if tags_apart(a, b) < _TAG_AMPLITUDE:
         return True
     # One protocol may tag in two directions; but a ruined attempt does not show the same anatomy either.
-    first, second = (_spectrum(each)[~_is_fine(a)][1:] for each in (a, b))
-    likeness = np.vdot(first, second).real / (np.linalg.norm(first) * np.linalg.norm(second) or 1)
-    return same_protocol and bool(likeness < _SAME_ANATOMY)
+    first, second = (np.fft.irfft2(_spectrum(each) * ~_is_fine(a)).ravel() for each in (a, b))
+    return (
+        same_protocol
+        and max(_correlation_ratio(first, second), _correlation_ratio(second, first)) < _SAME_ANATOMY
+    )
+
+
+def _correlation_ratio(given: np.ndarray, greys: np.ndarray) -> float:
+    """How far `greys` are any function of `given`: blood is bright in cine, and dark in tagged images."""
+    bins = np.digitize(given, np.quantile(given, np.arange(1, _GREY_BINS) / _GREY_BINS))
+    means = np.bincount(bins, greys) / np.maximum(np.bincount(bins), 1)
+    return float(means[bins].std() / (greys.std() or 1))
 
 
 def tags_apart(a: Slice, b: Slice) -> float:

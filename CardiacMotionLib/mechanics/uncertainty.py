@@ -12,7 +12,6 @@ import numpy as np
 
 from ..anatomy.axis import length
 from ..anatomy.wall import ENDO, EPI, MID
-from ..model.motion import Motion
 from .cavity import cavity_size
 from .deformation import COMPONENTS, Deformation
 from .discs import disc_volume_ml, discs_in
@@ -39,7 +38,8 @@ _TEXTURED = {
     "twist": 0.17,
     "cavity": 0.08,
 }
-_PLANE_ECHO = {
+# Seen in planes alone, the wall's volume cannot be held, and much of its thickening is missed.
+_IN_PLANES = {
     "longitudinal": 0.14,
     "circumferential": 0.14,
     "radial": 0.5,
@@ -55,6 +55,7 @@ _CINE = {
     "twist": 0.0,
     "cavity": 0.0,
 }
+_ENDOCARDIAL = 0.2  # at least, in that layer: no patch reaches it, so its motion is extrapolated
 _CINE_CAVITY_PCT = 6.5  # of the end-diastolic size: where experts draw, and where they end the base
 _DRAWN_CAVITY_PCT = 3.0  # the same, where the user has drawn end-systole too
 # What the method of discs cannot know of the ventricle beside its planes, as shares of volume and mass:
@@ -75,7 +76,7 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
     }
     if not misses:
         return {}
-    miss_mm, shares = float(np.mean(list(misses.values()))), _method_shares(motion, measured.shape)
+    miss_mm, shares = float(np.mean(list(misses.values()))), _method_shares(measured)
 
     def of_strain(
         region: Region, component: str, factor: float, miss_mm: float, of: str | None = None
@@ -86,7 +87,10 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
         across = value if component == "radial" else np.nan_to_num(inner - outer)
         solve = 100 * miss_mm / _LENGTH_MM[component]
         whole = np.nan_to_num(measured.strain(component)[stop])
-        method = shares[component] * max(abs(value), abs(whole))
+        share = shares[component]
+        if (of or measured.options.layer) == "endo" and component != "radial":
+            share = max(share, _ENDOCARDIAL)
+        method = share * max(abs(value), abs(whole))
         if region != "global" and motion.acquisition == "cine":
             method *= _CINE_SEGMENT_FACTOR
         return math.hypot(math.sqrt(factor) * depth * across, factor * solve, math.sqrt(factor) * method)
@@ -113,10 +117,10 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
     return found | (_of_cavity(measured, deformation, *errors, by_discs=True) if measured.disc_planes else {})
 
 
-def _method_shares(motion: Motion, shape: str | None) -> dict[str, float]:
-    if motion.acquisition == "cine":
+def _method_shares(measured: "Measurements") -> dict[str, float]:
+    if measured.motion.acquisition == "cine":
         return _CINE
-    return _PLANE_ECHO if motion.acquisition == "echo" and shape != "ventricle" else _TEXTURED
+    return _TEXTURED if any("area" in sector.observed for sector in measured.sectors) else _IN_PLANES
 
 
 def _of_cavity(

@@ -22,6 +22,9 @@ def withheld(measured: Measurements, only: Collection[str] | None = None) -> Mea
             "Nothing shows how far the base descends. Add a long-axis view, or draw the cavity at"
             " end-systole; for plain cine, a mask of end-diastole is enough."
         )
+    if measured.motion.tagged and not any("area" in sector.observed for sector in measured.sectors):
+        # A wall is about one tag thick, so its thickening is known only by holding its volume.
+        reasons.setdefault("radial", "Tags in parallel slices miss much thickening. Add a crossing view.")
     for doubt in reversed(measured.doubts):
         reasons |= dict.fromkeys(doubt.undermines, doubt.text)
     reasons = _with_dependants(measured, reasons)
@@ -50,9 +53,9 @@ def _with_dependants(measured: Measurements, reasons: dict[str, str]) -> dict[st
     """Mass rests on the drawing, and on the tracking only if the drawing is not of end-diastole."""
     carried = measured.motion.reference_frame != measured.phases.end_diastole
     dependants = {"mapse": reasons["longitudinal"]} if "longitudinal" in reasons else {}
+    if "radial" in reasons:
+        dependants["thickness"] = reasons["radial"]
     for doubt in reversed(measured.doubts):
-        if "radial" in doubt.undermines:
-            dependants["thickness"] = doubt.text
         if doubt.fatal or (carried and "volume" in doubt.undermines):
             dependants["mass"] = doubt.text
     return reasons | dependants

@@ -16,7 +16,7 @@ from CardiacMotionLib import (
 )
 from CardiacMotionLib.phantom import Heart, echo_phantom, tagged_phantom
 
-HEADLINES = ("gls_pct", "gcs_pct", "grs_pct", "twist_deg", "ef_pct")
+HEADLINES = ("gls_pct", "gls_endo_pct", "gcs_pct", "grs_pct", "twist_deg", "ef_pct")
 MRI = {"pixel_mm": 1.7, "slice_mm": 10.0, "tag_mm": 8.0, "frames": 12, "long_axis": 2, "seed": 7}
 HEART = Heart(radius_mm=23, length_mm=80, thickness_mm=10.5, ejection=0.66, tilt_deg=(60, 40, -20))
 
@@ -153,11 +153,12 @@ def test_a_weak_heart_that_is_well_tracked_is_good():
     assert measure(register_views(phantom.views, phantom.mask)).verdict == "good"
 
 
-def test_a_tagged_stack_alone_gives_no_volume():
+def test_a_tagged_stack_alone_gives_no_volume_or_thickening():
     phantom = tagged_phantom(HEART, **MRI)
     summary = measure(register_views(phantom.views[:1], phantom.mask)).summary()
-    assert (summary["verdict"], summary["ef_pct"], summary["gls_pct"]) == ("good", None, None)
+    assert (summary["verdict"], summary["ef_pct"], summary["grs_pct"]) == ("good", None, None)
     assert "base descends" in summary["not_measured"]["volume"]
+    assert wrong_values(summary, measure(phantom.exact_motion(6.0))) == []
 
 
 def test_every_beat_is_given_with_the_mean_and_the_spread():
@@ -177,8 +178,8 @@ def test_the_paper_preset_does_not_lose_real_tags_without_a_word(data):
         for name in ("default", "paper")
     )
     assert default["verdict"] == "good"
-    assert paper["verdict"] != "good" or paper["grs_pct"] == pytest.approx(
-        default["grs_pct"], abs=default["uncertainty"]["grs_pct"]
+    assert paper["verdict"] != "good" or paper["gcs_pct"] == pytest.approx(
+        default["gcs_pct"], abs=default["uncertainty"]["gcs_pct"]
     )
 
 

@@ -16,7 +16,7 @@ _MODES = 120  # enough to start within reach of the solve over all frames
 _CHANGE = 0.15  # of the prior's amplitude, by which a solution is expected to differ from its start
 _MEMORY = 0.35  # the last frame's share of the template, for fading tags and changing borders
 _SEARCH_MM = (-4.5, -3.0, -1.5, 1.5, 3.0, 4.5)
-_CLOSE_CORRELATION = 0.4  # faded tags keep more than this, and remapped grey levels less
+_CLOSE_CORRELATION = 0.65  # cine keeps more than this; a false match of remapped grey levels reaches 0.57
 _CORRELATION_EVALUATIONS, _ENTROPY_EVALUATIONS = 8, 30
 # Rough curvatures of the metrics by a standardised intensity; they only precondition.
 _CORRELATION_BEND, _ENTROPY_BEND = 2.0, 10.0
