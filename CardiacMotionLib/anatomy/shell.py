@@ -95,7 +95,7 @@ def _check_explains(inner: Surface, outer: Surface, mask: Mask) -> None:
 
 
 def _some(points: np.ndarray) -> np.ndarray:
-    return np.random.default_rng(0).permutation(points)[:_MOST_SAMPLES]
+    return points[np.random.default_rng(0).permutation(len(points))[:_MOST_SAMPLES]]
 
 
 def _openings(wall: Mask, tissue: np.ndarray) -> list[np.ndarray]:

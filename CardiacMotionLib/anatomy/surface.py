@@ -45,10 +45,10 @@ class Chart:
         offsets = points - self.centre
         if self.normal is not None:
             offsets = offsets - (offsets @ self.normal)[..., None] * self.normal
-        x, y, z = np.moveaxis(offsets @ self.to_round.T, -1, 0)
+        x, y, z = np.tensordot(self.to_round, offsets, (1, -1))
         across = np.sqrt(x * x + y * y) + 1e-12
         scale = np.arctan2(across, z) / across
-        return np.stack([x * scale, y * scale, 0 * z], axis=-1), np.log(across * across + z * z) / 2
+        return np.moveaxis(np.array([x * scale, y * scale, 0 * z]), 0, -1), np.log(across * across + z * z) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ class Surface:
     def excess(self, points: np.ndarray) -> np.ndarray:
         """The logarithm of how many times further out than the surface each point lies."""
         places, radii = self.chart.locate(points)
-        index = np.moveaxis(_LATTICE.lps_to_index(places)[..., 1::-1], -1, 0)
+        index = np.array([places[..., 1], places[..., 0]]) / _STEP + (_SIDE - 1) / 2
         return radii - ndimage.map_coordinates(self.coefficients, index, prefilter=False, mode="nearest")
 
     def normals(self, points: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The command line."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -35,6 +36,8 @@ class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, TextIOWrapper):  # redirected on Windows, it lacks most of Unicode
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Our own threads do the work. Those of BLAS would only spin beside them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.set_threshold(_ALLOCATIONS)
         return super().main(*arguments, **options)
 
