@@ -29,8 +29,11 @@ _SETTINGS = Path(__file__).with_name("peer_settings.json")
 _LIKE = dict.fromkeys(
     ["echo-paper", "echo-decorrelating", "echo-dilated", "echo-poor", "echo-human"], "echo-scar"
 )
-_LIKE |= dict.fromkeys(["tags-faded", "tags-breath-holds"], "tags-planes")
-_LIKE |= {"untagged": "cine-multiview", "pairs-held-out": "pairs-tuned-on", "cine-loop": "cine-contours"}
+_LIKE |= {
+    "tags-breath-holds": "tags-planes",
+    "pairs-held-out": "pairs-tuned-on",
+    "cine-loop": "cine-contours",
+}
 
 Outcome = tuple[np.ndarray, float]
 """The scores, of which the first ranks, and the seconds: both as means over the subjects."""

@@ -48,7 +48,9 @@ class Chart:
         x, y, z = np.tensordot(self.to_round, offsets, (1, -1))
         across = np.sqrt(x * x + y * y) + 1e-12
         scale = np.arctan2(across, z) / across
-        return np.moveaxis(np.array([x * scale, y * scale, 0 * z]), 0, -1), np.log(across * across + z * z) / 2
+        return np.moveaxis(np.array([x * scale, y * scale, 0 * z]), 0, -1), np.log(
+            across * across + z * z
+        ) / 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -187,7 +187,8 @@ def remarks(summary: dict[str, Any]) -> list[str]:
     """What to read beside the headlines: the notes, and why segments or times are missing."""
     missing = summary["not_measured"]
     reasons = [missing[topic] for topic in ("segments", "timing") if topic in missing]
-    return [remark for remark in (*reasons, *summary["notes"]) if remark not in summary["doubts"]]
+    doubts = summary.get("doubts", ())  # a scene of format 1 has none
+    return [remark for remark in (*reasons, *summary["notes"]) if remark not in doubts]
 
 
 def caption(measured: Measurements) -> str:
