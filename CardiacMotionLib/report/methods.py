@@ -29,6 +29,7 @@ _TERMS = {name: f"the {metric} of image patches" for name, metric in _METRICS.it
     "wall volume": "a soft constraint on the wall's volume",
     "no folds": "a penalty on folding",
     "borders": "the blood's border in short-axis slices",
+    "even shortening": "a soft constraint that shares shortening evenly along the ventricle",
     "annulus": "the mitral annulus in long-axis planes",
 }
 _SAID_ELSEWHERE = ("acquisition", "trust_mask", "metric", "grid_mm")

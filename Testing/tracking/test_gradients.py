@@ -7,6 +7,7 @@ import pytest
 from scipy import ndimage
 
 from CardiacMotionLib import Points, SpeckleSettings
+from CardiacMotionLib.anatomy.axis import Axis
 from CardiacMotionLib.model.annotations import Annotations
 from CardiacMotionLib.tracking import terms
 from CardiacMotionLib.tracking.acquisition import Acquisition
@@ -18,6 +19,7 @@ from CardiacMotionLib.tracking.problem import Problem
 from CardiacMotionLib.tracking.solver import Dynamics, Effort, solve
 from CardiacMotionLib.tracking.terms.correlation import Correlation
 from CardiacMotionLib.tracking.terms.points import PointsTerm
+from CardiacMotionLib.tracking.terms.shortening import ShorteningTerm
 from CardiacMotionLib.tracking.terms.volume import Hold, VolumeTerm
 from CardiacMotionLib.tracking.warp import Warp
 
@@ -120,6 +122,11 @@ def test_the_volume_term_has_the_gradient_of_its_penalty(problem, incompressible
     term = VolumeTerm(problem, tissue, 1.1, Hold(incompressible, 0.2))
     assert term.near(weights).cost == pytest.approx(penalty, rel=0.01)
     assert_gradient_is_of_cost(term, weights, some_weights(problem, 1))
+
+
+def test_the_shortening_term_has_the_gradient_of_its_cost(problem):
+    term = ShorteningTerm(problem, Axis.along(problem.tissue.mean(axis=0), np.array([1.0, 2.0, -1.5])))
+    assert_gradient_is_of_cost(term, some_weights(problem, 1), some_weights(problem, 1))
 
 
 def test_constraints_have_the_gradient_and_the_curvature_of_their_cost(problem):

@@ -34,6 +34,12 @@ def test_rightly_used_it_is_good_with_narrow_intervals(right):
     assert right["uncertainty"]["ef_pct"] < 8
 
 
+def test_this_healthy_base_does_not_seem_akinetic(motion):
+    measured = measure(motion)
+    basal, whole = (measured.peaks("longitudinal", region).end_systolic_pct for region in ("basal", "global"))
+    assert basal < 2 / 3 * whole
+
+
 def test_the_diastolic_mask_is_refused_for_end_systole(views, wall):
     with pytest.raises(InputError, match=r"does not fit frame 9.*fits frame (0|2[2-4])\b"):
         register_views(views, wall, reference_frame=9)

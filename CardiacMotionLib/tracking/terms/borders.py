@@ -128,8 +128,7 @@ class BordersTerm:
             ]
             if kept:
                 self._targets[int(step)] = _target(kept)
-        # Slices tell the descent in whole steps, but the base moves as smoothly as the cavity empties.
-        self._descents_mm = emptying * (emptying @ self._descents_mm) / (emptying @ emptying + 1e-9)
+        self._descents_mm = _in_step_with(emptying, self._descents_mm)
 
     def _left_by_base(self, pools: list[Pool | None]) -> np.ndarray:
         """For each slice, from 0 to 1: how far the base has passed through it."""
@@ -145,6 +144,13 @@ class BordersTerm:
 
     def _height(self, each: _Slice) -> float:
         return float(self._axis.height(each.lps(each.pool.outline)).mean())
+
+
+def _in_step_with(emptying: np.ndarray, descents_mm: np.ndarray) -> np.ndarray:
+    """Slices tell the descent only once it reaches them, but the base moves as the cavity empties."""
+    told = emptying * (descents_mm > 0)
+    rate = told @ descents_mm / (told @ told + 1e-9)
+    return emptying * np.clip(rate, 0, descents_mm.max() / (emptying.max() + 1e-9))
 
 
 def _area(rings: np.ndarray) -> float:
