@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from benchmarks.cases import build
 from benchmarks.experts import echo_distance_mm, plane_outline
 from benchmarks.real import CineStudy
-from CardiacMotionLib import Mask, correct, measure, read_mask, read_views, track_speckles
+from CardiacMotionLib import Mask, SpeckleSettings, correct, measure, read_mask, read_views, track_speckles
 
 # One of each kind of heart, from the half that the constants were not chosen on.
 PAIRS = [f"cine-pairs/{subject}" for subject in ("005", "029", "045", "069", "093")]
@@ -38,3 +39,15 @@ def test_a_label_sequence_holds_real_echo_in_every_frame(data):
         assert echo_distance_mm(carried, Mask(labels.by_frame[frame].cavity, labels.grid)) < 0.5
     assert np.linalg.det(motion.deformation_gradients(labels.probes)).min() > 0
     assert measure(motion, end_diastole=0, end_systole=17).verdict == "good"
+
+
+def test_real_borders_that_hardly_move_are_not_taken_for_a_shadow(data, tmp_path):
+    (case,) = build("warped-echo", tmp_path, data)
+    (view,), wall = read_views(*case.images), read_mask(case.mask)
+    guarded, plain = (
+        case.score(
+            track_speckles(view, mask=wall, settings=SpeckleSettings(robust=robust)).carry(case.scored)
+        )
+        for robust in (True, False)
+    )
+    assert guarded["mean"] < 1.05 * plain["mean"]

@@ -8,19 +8,21 @@ from scipy import ndimage
 
 from ...model.bspline import displacement
 from ...model.grid import TIE
+from ...model.mask import Mask
 from ..prior import Prior
 from .pyramid import Level
 
 _STEEPEST_SPECKLE = 0.31  # nepers a mm, at the second level: a step of about 10 dB
 _FRAMES = 6  # spread over the loop; a moving wall's own border is elsewhere in some of them
 _BAND_MM = 1.5  # beyond where the edge is that steep, its blur still shows
+_MOST_SHARE = 0.3  # of the tissue; a shadow's edge takes a tenth, and more are borders that hardly move
 _LEAST_TRAVEL_MM = 3.0  # across an edge, for it to be no border of the tissue there
 
 
 class StillEdges:
     """Blanks, in all `levels`, the steep edges that are the same throughout the loop."""
 
-    def __init__(self, levels: list[Level]) -> None:
+    def __init__(self, levels: list[Level], tissue: np.ndarray) -> None:
         self._finest, self._grid = levels[0], levels[1].grid
         self._steps = np.linspace(0, len(levels[1].images), _FRAMES, endpoint=False).astype(int)
         images = levels[1].images[self._steps]
@@ -31,6 +33,8 @@ class StillEdges:
         mean = slopes.mean(axis=1)
         across = mean / (np.linalg.norm(mean, axis=0) + np.float32(1e-6))
         self._still = np.einsum("atzyx,azyx->tzyx", slopes, across).min(axis=0) > _STEEPEST_SPECKLE
+        if Mask(self._band(self._still, levels[1]), self._grid).contains(tissue).mean() > _MOST_SHARE:
+            self._still[:] = False
         self._normals = across[:, self._still].T @ self._grid.direction[:, axes].T
         self._blanked = self._band(self._still, self._finest)
         self._hidden = self._finest.images[:, self._blanked]

@@ -41,7 +41,11 @@ class SpeckleStart:
         levels, grey_levels = pyramid(
             inputs.views[0], inputs.usable, inputs.places, settings.levels, settings.grey_levels
         )
-        self._edges = StillEdges(levels) if inputs.anatomy and settings.robust and len(levels) > 1 else None
+        self._edges = (
+            StillEdges(levels, self.tissue)
+            if inputs.anatomy and settings.robust and len(levels) > 1
+            else None
+        )
         self._tiles = tiles = tissue.tiles(levels[0])
         check_enough(len(tiles), 1, inputs.drawn)
         coarsest = levels[-1].images
