@@ -30,6 +30,7 @@ _LIKE = dict.fromkeys(
     ["echo-paper", "echo-decorrelating", "echo-dilated", "echo-poor", "echo-human"], "echo-scar"
 )
 _LIKE |= {
+    "tags-faded": "tags-planes",
     "tags-breath-holds": "tags-planes",
     "pairs-held-out": "pairs-tuned-on",
     "cine-loop": "cine-contours",

@@ -69,7 +69,7 @@ def test_a_clinical_study_gives_longitudinal_strain_where_its_long_axis_planes_p
 def test_one_long_axis_view_of_a_whole_mask_gives_no_volume_or_twist(healthy):
     phantom, motion = healthy
     result = measure(seen_in(motion, long_axis(phantom.heart, 90)), landmarks=phantom.landmarks)
-    assert set(result.missing) == {"circumferential", "area", "twist", "volume"}
+    assert set(result.missing) == {"circumferential", "radial", "thickness", "area", "twist", "volume"}
     assert result.segments[0].doubt == "not seen in any view"
 
 
