@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 
 from ...model.grid import Grid
-from ...model.sampling import Resampler, interpolate
+from ...model.sampling import Resampler, interpolate, sample
 from ..prior import Prior
 from .samples import Samples
 from .views import View
@@ -36,6 +36,9 @@ class Search:
         self._factor = linalg.cho_factor(normal)
 
     def weights(self, step: int) -> np.ndarray:
+        weights = np.zeros((self._rank, 3))
+        if step == self._reference:
+            return weights
         pull = np.sum(
             [
                 values.T @ shifts_in_slices(view, self._reference, step, at)
@@ -43,7 +46,6 @@ class Search:
             ],
             axis=0,
         )
-        weights = np.zeros((self._rank, 3))
         weights[: len(pull)] = linalg.cho_solve(self._factor, pull.ravel()).reshape(-1, 3)
         return weights
 
@@ -62,8 +64,7 @@ def shifts_in_slices(view: View, reference: int, step: int, points: np.ndarray) 
 
 
 def _sampled(field: np.ndarray, grid: Grid, points: np.ndarray) -> np.ndarray:
-    index = np.ascontiguousarray(np.moveaxis(grid.lps_to_index(points), -1, 0), np.float32)
-    return np.array([interpolate(each, index)[0] for each in field])
+    return np.array([sample(each, grid, points) for each in field])
 
 
 def _flow(pair: np.ndarray, field: np.ndarray, grid: Grid) -> np.ndarray:
