@@ -22,6 +22,8 @@ class Correction:
     """The carried wall after editing. Only its edits are the user's word."""
     handle: tuple[np.ndarray, np.ndarray] | None = None
     """A place of the reference frame, and where it belongs. It becomes a tracked point."""
+    aligned: bool = True
+    """Whether it was drawn on slices that lie where tracking moved them, as a result's own views do."""
 
     def applied(self, motion: Motion, progress: Progress) -> Motion:
         from CardiacMotionLib.tracking.correction import correct
@@ -38,6 +40,7 @@ class Correction:
             motion,
             mask_at=[(self.frame, each) for each in masks if each],
             points_at=[(self.frame, each) for each in points if each],
+            aligned=self.aligned,
             progress=progress,
         )
 

@@ -23,6 +23,7 @@ from .nodes.masks import addMask
 from .nodes.points import addPoints
 from .nodes.scene import Node, allOrNothing
 from .nodes.sequences import ensureBrowser
+from .result.aligned import addAlignedViews
 from .result.joined import JoinedResult
 from .result.result import MotionResult
 from .studies import addStudy, methodFor
@@ -221,12 +222,14 @@ class MotionLogic:
         mask: Node | None = None,
         segment: Any = None,
         inPlace: bool = False,
+        aligned: bool = True,
         progress: Progress = silent,
     ) -> MotionResult:
         """A new result, pulled onto moved `points` or an edited `mask` on `frame`, and measured as before.
 
         Of `points`, only those count that lie elsewhere than the tracking put them. With `inPlace`, `result`
-        itself changes, as in the panel, and `undoCorrection` takes that back.
+        itself changes, as in the panel, and `undoCorrection` takes that back. They count as drawn on
+        `result.views`, where breath-hold shifts are undone; without `aligned`, on the acquired images.
         """
         self.ensurePackages()
         from .corrections import Correction
@@ -238,9 +241,10 @@ class MotionLogic:
         moved = points and movedPoints(points, result.motion, frame)
         if not moved and mask is None:
             raise InputError("There is nothing to correct. Move a point, or give an edited mask.")
-        revision = self.revise(
-            result, Correction(frame, moved or None, mask and Segments(segment).mask(mask))
-        )
+        aligned = aligned and result.isAligned
+        addAlignedViews(result)
+        drawing = mask and Segments(segment).mask(mask)
+        revision = self.revise(result, Correction(frame, moved or None, drawing, aligned=aligned))
         outcome = revision.task.run(progress)
         if inPlace:
             revision.apply(outcome)
@@ -319,7 +323,8 @@ class MotionLogic:
             return
         if set(result.images).isdisjoint(Choices().views):
             _chooseImages(result.images)  # or another study's landmarks could measure it again
-        for each in self.results():
+        addAlignedViews(result)
+        for each in sorted(self.results(), key=result.__eq__):  # the others first give its images back
             each.setVisible(each == result)
         Choices().choose(RESULT, result.node)
         around = np.array(result.facts["bounds_lps_mm"])

@@ -22,6 +22,7 @@ from .nodes.images import frameOnScreen, imageNode, playsInTime, viewsOf
 from .nodes.points import pointsOf
 from .nodes.scene import Node, allOrNothing, nameOf
 from .nodes.sequences import browserOf, goToFrame, sequenceOf
+from .result.aligned import addAlignedViews
 from .result.chambers import addChambers
 from .result.motion import addMotion
 from .result.playing import playCopies
@@ -160,6 +161,7 @@ def publish(motion: Motion, packed: bytes, images: Images | Sequence[Cine]) -> M
         result.playWith(views, images.usedNodes if isinstance(images, Images) else [])
         addMotion(result, motion, views[0], firstItem)
         addChambers(result, motion, views[0], firstItem)
+        addAlignedViews(result, motion)
         tissue = tissue_samples(motion, 500)
         result.note(bounds_lps_mm=[tissue.min(axis=0).tolist(), tissue.max(axis=0).tolist()])
     return result

@@ -11,6 +11,7 @@ from CardiacMotionLib.model.grid import Grid
 from .nodes.geometry import FLIP, gridOfVolume, toWorld
 from .nodes.images import imagesBehind
 from .nodes.scene import Node, nodesOf
+from .nodes.sequences import proxyOf
 
 _SLICE_VIEWS = ("Red", "Green", "Yellow")
 _SLICE_MARGIN = 1.25
@@ -37,6 +38,14 @@ def showVolumes(volumes: Sequence[Node], around: np.ndarray | None = None) -> No
             layers.SetBackgroundVolumeID(volume.GetID())
             if number < len(shown) or not grids[volume].is_plane:
                 _aimSlice(view, grids[volume], 2 if number < len(shown) else 2 - number, around)
+
+
+def swapImages(old: Node, new: Node) -> None:
+    """The slice views that show one sequence show the other, and stay where they are."""
+    before, after = proxyOf(old), proxyOf(new)
+    for layers in nodesOf("vtkMRMLSliceCompositeNode"):
+        if before and after and layers.GetBackgroundVolumeID() == before.GetID():
+            layers.SetBackgroundVolumeID(after.GetID())
 
 
 def showsAny(volumes: Sequence[Node]) -> bool:

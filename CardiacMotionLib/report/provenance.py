@@ -6,6 +6,7 @@ from .. import MultiviewSettings, SpeckleSettings
 from ..mechanics.measurements import Measurements
 from ..model.motion import Motion
 from ..model.view import VIEWS
+from ..tracking.multiview.alignment import Alignment
 from .style import LAYER_NAMES, MEASURE_NAMES, number
 
 _METHODS = {
@@ -96,4 +97,4 @@ def _findings(motion: Motion) -> list[str]:
         remedy = "was moved back" if shift["corrected"] else "was left there"
         where = f"Slice {shift['slice']} of view {shift['view']}"
         sentences.append(f"{where} lay {number(size_mm)} mm off the other views, and {remedy}.")
-    return sentences
+    return sentences + Alignment(motion).doubts

@@ -24,6 +24,7 @@ from .acquisition import Acquisition
 from .assessment import found_again
 from .chambers.drawings import pulled_onto
 from .drawings import checked_annotations, interpreted, superseded
+from .multiview.alignment import Alignment
 from .prior import Kernel, Prior
 from .problem import Problem
 from .solver import Dynamics, Effort, smooth_in_time, solve, time_course
@@ -52,7 +53,12 @@ _MOST_MISS_MM = 1.5  # what is left of a drawing that can be met is about a thir
 
 @own_threads()
 def correct(
-    motion: Motion, *, mask_at: MasksAt = None, points_at: PointsAt = None, progress: Progress = silent
+    motion: Motion,
+    *,
+    mask_at: MasksAt = None,
+    points_at: PointsAt = None,
+    aligned: bool = False,
+    progress: Progress = silent,
 ) -> Motion:
     """Pull a motion onto outlines and points drawn on other frames, smoothly and without folds.
 
@@ -60,6 +66,8 @@ def correct(
         motion: From `track_speckles`, `register_views`, `read_result` or an earlier correction.
         mask_at: By frame, the wall or the cavity as drawn there. One slice is enough.
         points_at: By frame, where some of `motion.points` lie there, by their labels.
+        aligned: They were drawn on the slices as tracking moved them back for breath-holds, as Slicer and
+            the report show them. By default, what lies on such a slice is moved with it.
         progress: Called with the share done and the step's name. It cancels by raising `Cancelled`.
 
     Returns:
@@ -71,8 +79,13 @@ def correct(
     Example:
         >>> better = correct(motion, mask_at={9: read_mask("end-systole.nrrd")})
     """
+    annotations = Annotations.of(mask_at, points_at)
+    if annotations and not aligned:
+        alignment = Alignment(motion)
+        annotations = alignment.annotations(annotations)
+        motion = replace(motion, warnings=tuple(dict.fromkeys([*motion.warnings, *alignment.doubts])))
     annotations = checked_annotations(
-        Annotations.of(mask_at, points_at), motion.mask, motion.points, motion.frames, motion.reference_frame
+        annotations, motion.mask, motion.points, motion.frames, motion.reference_frame
     )
     return corrected(motion, annotations, progress) if annotations else motion
 

@@ -38,6 +38,8 @@ class Inputs:
     warnings: list[str]
     reference_is_assumed: bool = False
     """Whether nothing that the user gave says which frame was drawn on."""
+    given_mask: Mask | None = None
+    """The user's own, where `mask` was carried from it to another frame."""
 
     @classmethod
     def checked(

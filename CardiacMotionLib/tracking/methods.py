@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from ..model.annotations import Annotations, MasksAt, PointsAt
 from ..model.chambers import Curves
@@ -17,12 +18,14 @@ from . import checks
 from .chambers.drawings import drawn_lines, with_chambers
 from .correction import corrected
 from .inputs import Inputs
+from .multiview.alignment import Alignment, placed
 from .multiview.settings import MultiviewSettings
 from .naming import view_fields
 from .pipeline import track
 from .speckle.settings import SpeckleSettings
 
 
+@own_threads()
 def track_speckles(
     cine: Cine,
     *,
@@ -77,22 +80,12 @@ def track_speckles(
         raise InputError(
             f"There is nothing to track in {cine.name}. Give points, a mask of the wall, or both."
         )
-    annotations = Annotations.of(mask_at, points_at)
+    inputs = Inputs.checked([cine], mask, points, Annotations.of(mask_at, points_at), reference_frame, frames)
     chosen = _overridden(settings or SpeckleSettings(), acquisition, trust_mask)
-    return _follow(
-        [cine],
-        mask,
-        points,
-        annotations,
-        (rv_curve, la_curve),
-        reference_frame,
-        frames,
-        chosen,
-        (view, mirrored),
-        progress,
-    )
+    return _follow(inputs, chosen, view_fields(inputs, view, mirrored), (rv_curve, la_curve), progress)
 
 
+@own_threads()
 def register_views(
     views: Sequence[Cine],
     mask: Mask,
@@ -122,7 +115,8 @@ def register_views(
         settings: By default `MultiviewSettings()`.
 
     Returns:
-        The map from the reference frame to each frame, with the evidence for it.
+        The map from the reference frame to each frame, with the evidence for it. Where slices were moved
+        back for breath-holds, the points and outlines that were drawn on them have moved with them.
 
     Raises:
         InputError: For input that can be mended. The message says how.
@@ -137,20 +131,9 @@ def register_views(
         raise InputError("There is no view to register. Give at least one MRI sequence.")
     if mask is None:
         raise InputError("Registration needs a mask of the wall.")
-    annotations = Annotations.of(mask_at, points_at)
+    inputs = Inputs.checked(cines, mask, points, Annotations.of(mask_at, points_at), reference_frame, frames)
     chosen = _overridden(settings or MultiviewSettings(), acquisition, trust_mask)
-    return _follow(
-        cines,
-        mask,
-        points,
-        annotations,
-        (rv_curve, la_curve),
-        reference_frame,
-        frames,
-        chosen,
-        (view, mirrored),
-        progress,
-    )
+    return _follow(inputs, chosen, view_fields(inputs, view, mirrored), (rv_curve, la_curve), progress)
 
 
 def _overridden(
@@ -163,26 +146,23 @@ def _overridden(
     return settings
 
 
-@own_threads()
 def _follow(
-    views: list[Cine],
-    mask: Mask | None,
-    points: Points | None,
-    annotations: Annotations,
-    curves: tuple[Curves, Curves],
-    reference_frame: int | None,
-    frames: range | None,
+    inputs: Inputs,
     settings: TrackingSettings,
-    naming: tuple[str | None, bool],
+    named: dict[str, Any],
+    curves: tuple[Curves, Curves],
     progress: Progress,
 ) -> Motion:
-    inputs = Inputs.checked(views, mask, points, annotations, reference_frame, frames)
-    named = view_fields(inputs, *naming)
-    drawn = drawn_lines(inputs, *curves)
+    """`named` are the motion's fields that name its view."""
+    drawn = drawn_lines(inputs, *curves)  # early, so that a faulty curve costs no tracking
     end = 0.8 if inputs.annotations else 1.0
     tracked = 0.85 * end if drawn else end
-    motion = replace(track(inputs, settings, part_of(progress, 0.0, tracked)), **named)
+    motion = placed(track(inputs, settings, part_of(progress, 0.0, tracked)), inputs.views)
+    alignment = Alignment(motion)
+    motion = replace(motion, points=motion.points and alignment.points(motion.points), **named)
+    if drawn and alignment:
+        drawn = drawn_lines(replace(inputs, views=alignment.views(inputs.views)), *curves, alignment.points)
     motion = with_chambers(motion, drawn, inputs, part_of(progress, tracked, end))
-    return (
-        corrected(motion, inputs.annotations, part_of(progress, end, 1.0)) if inputs.annotations else motion
-    )
+    if not inputs.annotations:
+        return motion
+    return corrected(motion, alignment.annotations(inputs.annotations), part_of(progress, end, 1.0))

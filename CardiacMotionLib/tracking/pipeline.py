@@ -88,7 +88,12 @@ def _tracked(
     to_first = start.back_to_first(part_of(progress, 0.0, 0.2))
     mask = carried_mask(inputs.mask, start.prior, to_first)
     early = replace(
-        inputs, mask=mask, anatomy=anatomy_of(mask), places=mask.probes, reference_frame=inputs.step_frames[0]
+        inputs,
+        mask=mask,
+        anatomy=anatomy_of(mask),
+        places=mask.probes,
+        reference_frame=inputs.step_frames[0],
+        given_mask=inputs.mask,
     )
     later = part_of(progress, 0.25, 1.0)
     return rebased(

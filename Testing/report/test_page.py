@@ -37,7 +37,9 @@ def test_findings_are_written_in_words(scarred):
     shifts = [{"view": 1, "slice": 2, "shift_lps_mm": [3.0, -4.0, 0.0], "corrected": True}]
     motion = replace(scarred[1].motion, findings={"slice_shifts": shifts, "solve": {"steps": 3}})
     findings = provenance_part(replace(scarred[1], motion=motion))["findings"]
-    assert findings == ["Slice 2 of view 1 lay 5.0 mm off the other views, and was moved back."]
+    found, caveat = findings
+    assert found == "Slice 2 of view 1 lay 5.0 mm off the other views, and was moved back."
+    assert "pictures and points are off by up to 5.0 mm" in caveat  # since it has no view_planes
 
 
 def test_planes_are_named_by_the_walls_they_cross_and_one_that_misses_is_left_out(folder, scarred):

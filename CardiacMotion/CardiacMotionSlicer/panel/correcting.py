@@ -1,6 +1,7 @@
 """Correct, Edit the wall and Undo."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..nodes.masks import addMask, maskOf
 from ..nodes.placing import stopPlacing
 from ..nodes.scene import Node, inScene, removeNode
 from ..result import history
+from ..result.aligned import addAlignedViews
 from ..result.result import MotionResult
 from .current import CurrentResult
 from .dialogs import confirm, showError
@@ -154,6 +156,7 @@ class Correcting:
             return
         self._current.ensurePackages()
         stopPlacing()
+        addAlignedViews(result)
         self._current.hideDrawn()
         self._owner = result
         self._leaveReferenceFrame()
@@ -167,6 +170,7 @@ class Correcting:
             result.showFrame(others[0])
 
     def _onDropped(self, result: MotionResult, correction: Correction) -> None:
+        correction = replace(correction, aligned=result.isAligned)
         self._form.attempt(lambda: self._current.updates.add(Request(result, correction)))
 
     def _edit(self) -> None:
@@ -174,6 +178,7 @@ class Correcting:
         self._current.ensurePackages()
         from ..tasks import CarryWall
 
+        addAlignedViews(result)
         if self._edited:
             result.showFrame(result.facts["edited_frame"])
         else:
@@ -216,7 +221,7 @@ class Correcting:
             question.format(drawn=describeFrames([node]), frame=frame)
         ):
             return
-        correction = Correction(frame, editedWall=maskOf(node))
+        correction = Correction(frame, editedWall=maskOf(node), aligned=result.isAligned)
         self._current.updates.add(Request(result, correction, then=partial(removeNode, node)))
 
     def _discard(self) -> None:

@@ -1,11 +1,15 @@
 """The result that the panel shows."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+
+from CardiacMotionLib.model.errors import InputError
 
 from .. import viewing
 from ..choices import RESULT, Choices
 from ..logic import MotionLogic
+from ..result.aligned import addAlignedViews
 from ..result.joined import JoinedResult
 from ..result.result import MotionResult
 from ..studies import studyOf
@@ -20,10 +24,18 @@ class CurrentResult:
         self.facts: dict[str, Any] = {}
 
     def look(self) -> None:
-        """Takes the result off the screen if the views have gone on to other images, and reads its facts."""
+        """Takes the result off the screen if the views have gone on to other images, and reads its facts.
+
+        Slices that lie as they were acquired, and not as it moved them, are other images too.
+        """
+        if (result := self.result) and "aligned_views" not in result.facts:
+            result.note(aligned_views=None)
+            with suppress(InputError):  # what cannot be read says so when it is used
+                addAlignedViews(result)
         if (result := self.shown) and (images := viewing.shownImages()):
+            unaligned = self.result.alignedViews if self.result else ()
             own = [*result.views, *(view for node in result.images for view in studyOf(node))]
-            if set(images).isdisjoint(own):
+            if set(images).isdisjoint(own) or not set(images).isdisjoint(unaligned):
                 self._logic.hideResults()
         self.facts = self.shown.facts if self.shown else {}
 

@@ -166,6 +166,7 @@ class DrawingStep:
             choices.choose(LANDMARKS, addTemplate("Landmarks", missing, fixed=True))
         goToDrawnFrame(choices)
         if result:
+            result.showAligned(True)  # landmarks are measured with, and so belong where the wall is
             result.showFrame(result.facts["reference_frame"])
         for node in choices.landmarkLists:
             node.SetLocked(False)

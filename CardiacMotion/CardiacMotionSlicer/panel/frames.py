@@ -10,6 +10,7 @@ from ..nodes.images import showFrame
 from ..nodes.masks import isBlank
 from ..nodes.scene import Node, nameOf
 from ..nodes.sequences import sequenceOf
+from ..result.result import MotionResult
 from .dialogs import confirm
 
 
@@ -26,7 +27,9 @@ def drawnFrame(nodes: Sequence[Node]) -> int | None:
 
 
 def goToDrawnFrame(choices: Choices) -> None:
-    """Before more is drawn, so that all of it is on one frame."""
+    """Before more is drawn, so that all of it is on one frame, and on the slices as they were acquired."""
+    for result in MotionResult.all():
+        result.showAligned(False)
     frame = choices["referenceFrame"]
     if frame is None:
         drawn = [*followedNodes(choices), *choices.landmarkLists]

@@ -47,7 +47,7 @@ def play(
     if style and (proxy := proxyOf(sequence)) and proxy is not result.part(f"{role}.proxy"):
         proxy.CreateDefaultDisplayNodes()
         style(proxy.GetDisplayNode())
-    return _ownWithProxy(result, role, sequence)
+    return ownWithProxy(result, role, sequence)
 
 
 def playCopies(result: MotionResult, cines: Sequence[Cine], clock: Node | None) -> list[Node]:
@@ -55,7 +55,7 @@ def playCopies(result: MotionResult, cines: Sequence[Cine], clock: Node | None) 
     copies: list[Node] = []
     for number, cine in enumerate(cines, 1):
         copies.append(addView(cine, f"{result.name} view {number}", clock or next(iter(copies), None)))
-        _ownWithProxy(result, f"motion.view.{number}", copies[-1])
+        ownWithProxy(result, f"motion.view.{number}", copies[-1])
     if not clock:
         result.own("motion.browser", browserOf(copies[0]))
     return copies
@@ -67,7 +67,7 @@ def modelOf(surface: Any) -> Node:
     return model
 
 
-def _ownWithProxy(result: MotionResult, role: str, sequence: Node) -> Node:
+def ownWithProxy(result: MotionResult, role: str, sequence: Node) -> Node:
     # A folder is deleted in this order; were the proxy first, its browser would make it anew.
     result.own(role, sequence)
     return result.own(f"{role}.proxy", proxyOf(sequence))

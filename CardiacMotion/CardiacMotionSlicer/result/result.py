@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from .. import viewing
 from ..nodes.scene import Node, references
 from ..nodes.sequences import browserOf, goToFrame
 from .parts import Result
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from CardiacMotionLib.model.cine import Cine
     from CardiacMotionLib.model.motion import Motion
 
-_VIEW, _IMAGES = "view", "images"
+ALIGNED = "motion.view.aligned."
+_VIEW, _IMAGES, _ACQUIRED = "view", "images", "acquired"
 _LINE = 1000  # characters; one endless line would stall a text editor, and short ones are slow to make
 _DISPLAYED = ("vtkMRMLModelNode", "vtkMRMLMarkupsNode", "vtkMRMLSegmentationNode")
 
@@ -101,14 +103,38 @@ class MotionResult(Result):
 
     @property
     def views(self) -> list[Node]:
-        """The image sequences that it plays with."""
+        """The image sequences that it plays with, and that it fits."""
+        aligned = self.alignedViews
+        return [aligned.get(view, view) for view in self.acquiredViews]
+
+    @property
+    def acquiredViews(self) -> list[Node]:
         return references(self.node, _VIEW)
+
+    @property
+    def alignedViews(self) -> dict[Node, Node]:
+        """For each sequence whose slices were moved back for breath-holds, the copy that shows them so."""
+        pairs = ((copy.GetNodeReference(_ACQUIRED), copy) for copy in self.parts(ALIGNED))
+        return {acquired: copy for acquired, copy in pairs if acquired}
+
+    def standIn(self, copy: Node, acquired: Node) -> None:
+        copy.SetNodeReferenceID(_ACQUIRED, acquired.GetID())
+
+    def showAligned(self, aligned: bool) -> None:
+        """Those slice views that show one of such a pair then show the copy, or else the acquired one."""
+        for pair in self.alignedViews.items():
+            viewing.swapImages(*(pair if aligned else pair[::-1]))
+
+    @property
+    def isAligned(self) -> bool:
+        """Whether all of `views` show their slices where the motion has them."""
+        return self.facts.get("aligned_views") == len(self.alignedViews)
 
     @property
     def images(self) -> list[Node]:
         """The user's own nodes that it was made from, of which `views` may be copies."""
         copies = self.parts("motion.view.")
-        return references(self.node, _IMAGES) or [view for view in self.views if view not in copies]
+        return references(self.node, _IMAGES) or [view for view in self.acquiredViews if view not in copies]
 
     def playWith(self, views: Iterable[Node], images: Iterable[Node]) -> None:
         for role, nodes in ((_VIEW, views), (_IMAGES, images)):
@@ -137,6 +163,11 @@ class MotionResult(Result):
     def setVisible(self, visible: bool) -> None:
         for part in self._displayed():
             part.SetDisplayVisibility(visible)
+        self.showAligned(visible)
+
+    def remove(self) -> None:
+        self.showAligned(False)
+        super().remove()
 
     def _displayed(self) -> list[Node]:
         return [each for each in self.parts() if any(map(each.IsA, _DISPLAYED))]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model.errors import InputError
 from ...model.motion import Motion
+from ...tracking.multiview.alignment import Alignment
 from ..files import first_few, folded
 from ..points import read_position_table
 from .tissue import followed_points
@@ -22,8 +23,9 @@ def compare_tracks(motion: Motion, path: Path) -> dict[str, Any]:
     A track is compared with the tracked point of its label. If there is none, its own position is carried
     through the motion. The frame that a track starts from is not scored, since its error is zero by design.
     """
-    warnings: list[str] = []
-    tracks = _read_tracks(path, motion, warnings)
+    alignment = Alignment(motion)
+    warnings = alignment.doubts
+    tracks = _aligned(_read_tracks(path, motion, warnings), alignment)
     starts = _starts(motion, tracks, warnings)
     if lone := [label for label, (frame, _) in starts.items() if tracks[label].keys() == {frame}]:
         warnings.append(f"{first_few(lone)} have no position but their start, and are not scored.")
@@ -75,6 +77,12 @@ def _read_tracks(path: Path, motion: Motion, warnings: list[str]) -> dict[str, _
             " Frames count from 0."
         )
     return tracks
+
+
+def _aligned(tracks: dict[str, _Track], alignment: Alignment) -> dict[str, _Track]:
+    positions = np.reshape([at for track in tracks.values() for at in track.values()], (-1, 3))
+    moved = iter(positions + alignment.of_clicks(positions))
+    return {label: {frame: next(moved) for frame in track} for label, track in tracks.items()}
 
 
 def _starts(

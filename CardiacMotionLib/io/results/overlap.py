@@ -16,6 +16,7 @@ from ...model.mask import Mask
 from ...model.motion import Motion
 from ...tracking.acquisition import resolved_axes
 from ...tracking.drawings import interpreted
+from ...tracking.multiview.alignment import Alignment
 
 _MARGIN_MM = 5.0  # around a mask's probes, which lie a few of its voxels apart
 
@@ -26,7 +27,7 @@ def compare_masks(motion: Motion, mask_at: MasksAt) -> dict[str, Any]:
     Args:
         motion: Tracked with a mask.
         mask_at: By frame, the wall, the cavity or both. A drawing that spans under half of the ventricle is
-            scored on its own slices alone.
+            scored on its own slices alone. One on slices that were moved for breath-holds moves with them.
 
     Returns:
         Plain JSON values: `warnings`, and `masks` with an entry for each frame and `part`. That has `dice`;
@@ -56,14 +57,16 @@ def compare_masks(motion: Motion, mask_at: MasksAt) -> dict[str, Any]:
         if not drawing.voxels.any() and (drawing.cavity is None or not drawing.cavity.any()):
             raise InputError(f"{drawing.name} is empty. Draw the wall or the cavity on it.")
 
-    scores, warnings = [], []
+    scores, warnings, alignment = [], [], Alignment(motion)
     for frame, drawing in interpreted(annotations, motion).masks:
         if frame in motion.drawn_frames:
             warnings.append(f"Frame {frame} was drawn for the tracking, so its scores are no test of it.")
         places = [motion.carry_to(motion.mask.probes, frame), motion.mask.probes]
-        grid = _grid_over(drawing.grid, np.vstack([*places, *(each.probes for each in _drawn(drawing))]))
-        tracked = _parts(_carried(motion, frame, grid))
-        untracked = _parts(_carried(motion, motion.reference_frame, grid))
+        places += [each.probes for each in _drawn(drawing)]
+        grid = _grid_over(drawing.grid, np.vstack(places), _MARGIN_MM + alignment.furthest_mm)
+        centres = grid.centres() + alignment.of_voxels(drawing, grid)
+        tracked = _parts(_carried(motion, frame, grid, centres))
+        untracked = _parts(_carried(motion, motion.reference_frame, grid, centres))
         for part, wanted in _parts(_resampled(drawing, grid, grid.centres())).items():
             if wanted.any() and untracked[part].any():
                 found = _scores(grid, wanted, tracked[part], untracked[part])
@@ -84,11 +87,12 @@ def _resampled(mask: Mask, grid: Grid, places: np.ndarray, *, fill_skips: bool =
     return Mask(parts[0], grid, cavity=parts[1] if parts[1:] else None)
 
 
-def _carried(motion: Motion, frame: int, grid: Grid) -> Mask:
-    """The tracked mask as it lies on `frame`."""
+def _carried(motion: Motion, frame: int, grid: Grid, centres: np.ndarray) -> Mask:
+    """The tracked mask as it lies on `frame`, on `grid`, whose voxels show the places `centres`."""
     assert motion.mask is not None
-    box = grid.box_around(motion.carry_to(motion.mask.probes, frame), _MARGIN_MM)
-    centres, origins = grid.centres()[box], np.full((*grid.shape, 3), np.nan)
+    reach_mm = _MARGIN_MM + Alignment(motion).furthest_mm
+    box = grid.box_around(motion.carry_to(motion.mask.probes, frame), reach_mm)
+    centres, origins = centres[box], np.full((*grid.shape, 3), np.nan)
     origins[box] = motion.carry_back(centres.reshape(-1, 3), frame).reshape(centres.shape)
     return _resampled(motion.mask, grid, origins, fill_skips=True)
 
@@ -137,9 +141,9 @@ def _scores(grid: Grid, wanted: np.ndarray, tracked: np.ndarray, untracked: np.n
     return rounded | {"all_slices": bool(kept.all())}
 
 
-def _grid_over(grid: Grid, points: np.ndarray) -> Grid:
+def _grid_over(grid: Grid, points: np.ndarray, margin_mm: float) -> Grid:
     """The same voxels, as far as the points reach: a segmentation's file ends where its drawing does."""
-    index, margin = grid.lps_to_index(points), np.ceil(_MARGIN_MM / grid.spacing)
+    index, margin = grid.lps_to_index(points), np.ceil(margin_mm / grid.spacing)
     low, high = np.floor(index.min(axis=0)) - margin, np.ceil(index.max(axis=0)) + margin
     if grid.is_plane:
         low[2] = high[2] = 0

@@ -12,6 +12,7 @@ from ...model.cine import Cine
 from ...model.grid import Grid
 from ...model.motion import Motion
 from ...model.timing import align_views
+from ...tracking.multiview.alignment import Alignment
 from .description import read_description, reading
 from .itk_files import read_image, write_image
 from .tissue import tissue_samples
@@ -25,12 +26,18 @@ _STILL_GREY_LEVELS = 5
 
 
 def make_previews(motion: Motion, views: Sequence[Cine]) -> list[Cine]:
-    """Up to eight planes through the heart, as 8-bit grey, with one frame for each of `motion.frames`."""
+    """Up to eight planes through the heart, as 8-bit grey, with one frame for each of `motion.frames`.
+
+    Slices that tracking moved back for breath-holds are shown so.
+    """
     tissue = tissue_samples(motion, 1500)
     paths = [motion.carry(tissue), *(line.positions for line in motion.chambers)]
     swept = np.concatenate([each.reshape(-1, 3) for each in paths])
     crossing = (view for view in views if _shows(view, motion, tissue))
-    views = [view.cropped(view.grid.box_around(swept, _MARGIN_MM)) for view in crossing]
+    alignment = Alignment(motion)
+    reach_mm = _MARGIN_MM + alignment.furthest_mm
+    views = alignment.views([view.cropped(view.grid.box_around(swept, reach_mm)) for view in crossing])
+    views = [view.cropped(view.grid.box_around(swept, _MARGIN_MM)) for view in views]
     if len(views) > 1:
         views = align_views(views)
     planes = [plane for view in views for plane in _planes(view.during(motion.frames), motion, tissue)]

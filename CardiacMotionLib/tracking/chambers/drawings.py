@@ -1,6 +1,6 @@
 """Which lines the user's drawings ask for, and pulling them onto labels of other frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -50,15 +50,20 @@ class Drawn(NamedTuple):
     plane: Cine | None = None
 
 
-def drawn_lines(inputs: Inputs, rv_curve: Curves, la_curve: Curves) -> list[Drawn]:
-    """Of the curves, and of the mask's labels in the planes that have no curve.
+def drawn_lines(
+    inputs: Inputs,
+    rv_curve: Curves,
+    la_curve: Curves,
+    moved: Callable[[Points], Points] = lambda curve: curve,
+) -> list[Drawn]:
+    """Of the curves, and of the mask's labels in the planes that have no curve. Curves are first `moved`.
 
     Raises:
         InputError: If a curve gives no line. A label that gives none is no error, as it has other uses.
     """
     drawn: list[Drawn] = []
     for chamber, given in zip(CHAMBER_NAMES, (rv_curve, la_curve), strict=True):
-        curves = _listed(given, CURVE_KEYWORDS[chamber])
+        curves = list(map(moved, _listed(given, CURVE_KEYWORDS[chamber])))
         labelled = inputs.mask is not None and chamber in inputs.mask.chambers()
         if not curves and not labelled:
             continue

@@ -9,6 +9,7 @@ from scipy import ndimage
 from ...model.grid import Grid
 from ...model.mask import Mask
 from ...model.sampling import interpolate
+from .alignment import PARALLEL_COSINE, lies_on_slices
 from .views import View
 
 _FURTHEST_MM = 8
@@ -28,10 +29,11 @@ class _Slice:
     thickness_mm: float
 
 
-def aligned(views: list[View], mask: Mask) -> tuple[list[View], list[dict[str, Any]]]:
+def aligned(views: list[View], mask: Mask, given: Mask) -> tuple[list[View], list[dict[str, Any]]]:
     """The views with the largest family of parallel slices moved onto the others, and the shifts found.
 
-    A mask drawn on those very slices has their shifts in it, so then they are only reported.
+    `mask` is the wall on the reference step, and `given` the user's own drawing of it. One that was drawn on
+    those very slices has their shifts in it, so then they are only reported.
     """
     slices = [
         _Slice(number, z, plane, view.thickness_mm)
@@ -43,19 +45,17 @@ def aligned(views: list[View], mask: Mask) -> tuple[list[View], list[dict[str, A
     cosines = np.abs(normals @ normals.T)
     if (
         not len(slices)
-        or (family := cosines[(cosines > 0.999).sum(axis=1).argmax()]).min() ** 2 > 1 - _LEAST_SINE**2
+        or (family := cosines[(cosines > PARALLEL_COSINE).sum(axis=1).argmax()]).min() ** 2
+        > 1 - _LEAST_SINE**2
     ):
         return views, []
-    moving = [slices[number] for number in np.flatnonzero(family > 0.999)]
+    moving = [slices[number] for number in np.flatnonzero(family > PARALLEL_COSINE)]
     fixed = [slices[number] for number in np.flatnonzero(family**2 <= 1 - _LEAST_SINE**2)]
     if len(moving) < 3:
         return views, []
     centre = mask.probes.mean(axis=0)
     fixed = sorted(fixed, key=lambda each: abs((each.grid.origin - centre) @ each.grid.normal))[:_LINES]
-    normal = moving[0].grid.normal
-    drawn_on_them = (
-        abs(mask.grid.normal @ normal) > 0.999 and mask.grid.spacing[2] > moving[0].thickness_mm / 2
-    )
+    drawn_on_them = lies_on_slices(given, moving[0].grid.normal, moving[0].thickness_mm)
 
     looks = [_anatomy(view) for view in views]
     images, report = [view.intensities for view in views], []
@@ -85,7 +85,9 @@ def describe_shifts(shifts: list[dict[str, Any]]) -> list[str]:
     if not shifts:
         return []
     furthest = max(float(np.linalg.norm(each["shift_lps_mm"])) for each in shifts)
-    outcome = "moved back" if shifts[0]["corrected"] else "left in place, since the mask was drawn on them"
+    outcome = "left in place, since the mask was drawn on them"
+    if shifts[0]["corrected"]:
+        outcome = "moved back, with any points and outlines that were drawn on them"
     found = f"Slices shifted against the other views, as by breath-holds: {len(shifts)}"
     return [f"{found}, by up to {furthest:.1f} mm. They were {outcome}."]
 

@@ -68,7 +68,8 @@ class MultiviewStart:
             lambda: Prior.over(sampled, lattice, COHERENT, settings.coherence_mm, body, shear)
         )
 
-        self._views, shifts = aligned(views, mask) if settings.align_slices else (views, [])
+        given = inputs.given_mask or inputs.mask or mask
+        self._views, shifts = aligned(views, mask, given) if settings.align_slices else (views, [])
         self.cine_views = [view for view in self._views if settings.borders and not view.tagged]
         self.short_axes = list(compress(self._views, bordered))
         # Motion through the slices can be allowed for only if some view sees it, or the borders tell it.
