@@ -4,16 +4,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, special
+from scipy.spatial.distance import cdist
 
 from ..model.grid import TIE, Grid
 from ..model.mask import Mask
 from ..model.sampling import Resampler, sample
+from .axis import dot, unit
 
 _BLUR_MM = 1.5  # smooths voxels' steps, and leaves the thinnest wall a core
 _ROOM_MM = 6.0  # four such blurs
 _ACROSS_MM = 6.0  # a blur that spans a wall
 _DEEPEST_MM = 12.0  # half of the thickest wall
+_LINING_POINTS, _LINING_MM = 600, 4.0  # of the endocardium, about 4 mm apart and blended over as much
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,22 @@ class Body:
         nearby = self._blurred_at(points, moments, _ACROSS_MM)
         way = points - self._centre - nearby[..., 1:] / (nearby[..., :1] + 1e-9)
         return way * _DEEPEST_MM / np.maximum(np.linalg.norm(way, axis=-1, keepdims=True), _DEEPEST_MM)
+
+    def depth_at(self, points: np.ndarray) -> np.ndarray:
+        """How far each point lies outside the endocardium, which is continued straight on past the base.
+
+        It is negative in the cavity, and zero everywhere if the body has no cavity.
+        """
+        lining = np.flatnonzero(self._faces_cavity & (np.abs(self._depth - 0.5) < 0.3))
+        if not len(lining):
+            return np.zeros(points.shape[:-1])
+        lining = np.random.default_rng(0).permutation(lining)[:_LINING_POINTS]
+        places, outward = self._from_centre.reshape(-1, 3)[lining], unit(self._slope.reshape(-1, 3)[lining])
+        # Each gives a tangent plane. The blurred wall rises as a normal distribution across its border.
+        offsets = dot(places, outward) - _BLUR_MM * special.ndtri(self._depth.ravel()[lining])
+        flat = points.reshape(-1, 3) - self._centre
+        shares = special.softmax(cdist(flat, places, "sqeuclidean") / (-2 * _LINING_MM**2), axis=1)
+        return (dot(flat, shares @ outward) - shares @ offsets).reshape(points.shape[:-1])
 
     def normals(self, points: np.ndarray) -> np.ndarray:
         """Unit vectors across the wall, of either sign."""

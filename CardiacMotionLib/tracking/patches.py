@@ -68,19 +68,24 @@ class Patches:
         axes: int,
         size_mm: float,
         samples: int,
+        turn_deg: float = 0.0,
     ) -> "Patches":
-        """The cells of `size_mm` that hold enough tissue, among those that hold one of the points `near`."""
+        """The cells of `size_mm` that hold enough tissue, among those that hold one of the points `near`.
+
+        They are turned by `turn_deg` from the rows, in the slices' plane.
+        """
         tiled = np.arange(3) < axes
-        cell = np.where(tiled, size_mm / grid.spacing, 1.0)
+        cos, sin = np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg))
+        turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        edges = turn * np.where(tiled, size_mm / grid.spacing, 1.0)
         index = grid.lps_to_index(near)
         anchor = tiled * index.mean(axis=0)
-        cells = np.rint((index - anchor) / cell + TIE).astype(int)
+        cells = np.rint((index - anchor) @ np.linalg.inv(edges) + TIE).astype(int)
         low = cells.min(axis=0)
         occupied = np.zeros(cells.max(axis=0) - low + 1, bool)
         occupied[tuple((cells - low).T)] = True
-        middles = anchor + (np.argwhere(occupied) + low) * cell
-        pattern = np.zeros((samples, 3))
-        pattern[:, :axes] = scattered(samples, axes).T * cell[:axes]
+        middles = anchor + (np.argwhere(occupied) + low) @ edges
+        pattern = scattered(samples, axes).T @ edges[:axes]
         places = grid.index_to_lps(middles)[:, None] + pattern @ grid.index_to_lps_matrix.T
         tissue = (inside(places) & grid.contains(grid.index_to_lps(middles))[:, None]).astype(np.float32)
         filled = tissue.mean(axis=1) >= _LEAST_FILLED

@@ -27,8 +27,13 @@ COHERENT = (Kernel(4.0, 6.0), Kernel(2.0, 2.0), Kernel(1.0, 0.6), Kernel(0.5, 0.
 # As narrow as the spline can follow, and as large as any motion.
 INCOHERENT = (Kernel(0.5, 6.0),)
 # Motion changes fast across the wall and slowly along it. So more kernels of one width, in coherence lengths,
-# are scaled by the way from the mid-wall, in mm a mm, and by its square, in mm a mm².
-_ALONG_WALL, _SHEAR, _BOW = 2.5, 1.2, 0.2
+# are scaled by a profile across the wall.
+_ALONG_WALL = 2.5
+_SHEAR = 0.2  # mm a mm, of the straight profile
+# A wall that keeps its volume thickens most at the endocardium, where no patch has its centre. The other
+# profile rises towards it, to so many mm there, and by a factor of e in so many mm: as in a strong beat.
+_INNER_MM, _INNER_DECAY_MM = 5.0, 3.3
+_DEEPEST_MM = 12.0  # into the cavity; control points further in hardly reach the wall
 UNRESOLVED_SHEAR = 0.25
 """Of that freedom, where the images do not resolve it, and it would only follow their noise."""
 _RANK = 320  # about one mode to each 8 mm of a ventricle's wall
@@ -79,10 +84,9 @@ class Prior:
         for kernel in kernels:
             covariance += kernel.amplitude_mm**2 * _smoothed(anchors, lattice, kernel.width * coherence_mm)
         if body is not None and wall_shear:
-            way = np.moveaxis(body.from_midwall(lattice.centres()), -1, 0)[..., None]
-            for factor in (*(_SHEAR * way), _BOW * np.square(way).sum(axis=0)):
-                along_wall = _smoothed(factor * anchors, lattice, _ALONG_WALL * coherence_mm)
-                covariance += wall_shear**2 * factor * along_wall
+            for profile in _profiles(body, lattice):
+                along_wall = _smoothed(profile * anchors, lattice, _ALONG_WALL * coherence_mm)
+                covariance += wall_shear**2 * profile * along_wall
         covariance = covariance.reshape(-1, design.shape[0])
         return cls(lattice, leading_modes(covariance, design @ covariance, rank).astype(np.float32))
 
@@ -120,6 +124,12 @@ class Prior:
         values = self.at(points).astype(float)
         stiffness, vectors = linalg.eigh((values.T * precision) @ values, driver="evd")
         return replace(self, modes=self.modes @ (vectors / np.sqrt(1 + stiffness.clip(0))).astype(np.float32))
+
+
+def _profiles(body: Body, lattice: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The straight and the rising profile across the wall, in mm at the control points [z, y, x, 1]."""
+    depth = body.depth_at(lattice.centres()).clip(-_DEEPEST_MM)[..., None]
+    return _SHEAR * (depth - body.thickness_mm / 2), _INNER_MM * np.exp(-depth / _INNER_DECAY_MM)
 
 
 def _smoothed(values: np.ndarray, lattice: Grid, width_mm: float) -> np.ndarray:

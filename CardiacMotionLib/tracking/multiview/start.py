@@ -30,6 +30,8 @@ _BORDERED_SHEAR = 0.5  # borders show the wall thicken, but not shear
 _SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
 _FEWEST_STEPS = 10  # with fewer, a wall moves by more than its thickness from one to the next
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
+# Tags run along the rows or at 45°. Tiles in step with them would all cut them alike, and share one bias.
+_TILE_TURN_DEG = 22.5
 
 
 class MultiviewStart:
@@ -145,6 +147,7 @@ class MultiviewStart:
             axes=view.axes,
             size_mm=_TILE_MM,
             samples=_TILE_SAMPLES,
+            turn_deg=_TILE_TURN_DEG if view.tagged else 0.0,
         )
         along = view.unchanging_along(tiles.centres, self._body) if self._slides and view.axes == 2 else None
         return replace(tiles, along=along, edges_only=not view.tagged, centred=correlates)

@@ -1,8 +1,11 @@
 """What is to be followed: the mask, and a ball about each point that lies outside it."""
 
+from functools import partial
+
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...anatomy.body import Region
 from ...model.grid import TIE, Grid
 from ...model.spreading import spread_out
 from ..checks import check_enough
@@ -12,6 +15,9 @@ from .pyramid import Level
 
 # Blood is noise and drags nothing, but still surroundings do.
 _INNER_MM, _OUTER_MM = 0.5, -0.3
+# A border's blur does not stretch as the wall thickens, so its blood side seems to lag. The solve's tiles
+# stop at the endocardium in a volume. In a plane the speckle leaves, and the border is what can be followed.
+_TILED_INNER_MM = 0.0
 _LEAST_THICKNESS_MM = 6.5  # a thinner mask holds too little speckle, and is widened
 _SPECKLES = 250
 _TILE_MM, _TILE_SAMPLES, _MOST_TILES = 4.0, 48, 3000
@@ -23,10 +29,12 @@ class Tissue:
         grid = inputs.views[0].grid
         self._axes = 2 if grid.is_plane else 3
         self._radius = _BALL * patch_mm
-        self._region = None
+        self._region = self._tiled = None
         if inputs.anatomy is not None:
             lacking = max(_LEAST_THICKNESS_MM - inputs.anatomy.body.thickness_mm, 0)
             self._region = inputs.anatomy.body.region(_INNER_MM + lacking, _OUTER_MM + lacking)
+            inner_mm = _INNER_MM if grid.is_plane else _TILED_INNER_MM
+            self._tiled = inputs.anatomy.body.region(inner_mm + lacking, _OUTER_MM + lacking)
 
         lone = np.empty((0, 3)) if inputs.points is None else inputs.points.positions
         if grid.is_plane:
@@ -52,7 +60,10 @@ class Tissue:
         self.speckles = np.concatenate([seeds, lone])
 
     def contains(self, points: np.ndarray) -> np.ndarray:
-        inside = np.zeros(points.shape[:-1], bool) if self._region is None else self._region.contains(points)
+        return self._within(self._region, points)
+
+    def _within(self, region: Region | None, points: np.ndarray) -> np.ndarray:
+        inside = np.zeros(points.shape[:-1], bool) if region is None else region.contains(points)
         if self._lone.n:
             inside |= self._lone.query(points, distance_upper_bound=self._radius)[0] < self._radius
         return inside
@@ -64,7 +75,7 @@ class Tissue:
         return Patches.tiling(
             level.images,
             level.grid,
-            self.contains,
+            partial(self._within, self._tiled),
             self.places,
             axes=self._axes,
             size_mm=size_mm,
