@@ -18,6 +18,7 @@ _SMOOTH_STEPS = 2.0  # the width in time of smooth motion, in frame intervals
 # What C always allows besides what was learned, as shares of its peak: smooth motion, and any motion.
 _SMOOTH_FLOOR, _WHITE_FLOOR = 3e-4, 3e-5
 _FIRST_FLOOR = 100  # times more, until something is learned
+_UPDATES = 8  # of C in a round; each sheds only a part of the noise, and costs little
 _FADING = 0.25  # of `settled_mm`: far more than rounding changes a round's move by
 
 
@@ -82,9 +83,15 @@ class Dynamics:
         return dynamics
 
     def learn(self, system: "_System", weights: np.ndarray) -> None:
-        if self._floor is not None:
+        """Updates C, and in turn the `weights` that `system` would give with it, until both settle."""
+        if self._floor is None:
+            return
+        forces = system.rough_product(weights)
+        for _ in range(_UPDATES):
             learned = system.learned_covariance(weights)
             self.covariance = learned + self._floor * max(learned.diagonal().max(), 0.01)
+            system.assume(self.covariance)
+            weights = system.rough_solution(forces)
 
 
 def smooth_in_time(clock: np.ndarray, width: float = _SMOOTH_STEPS) -> np.ndarray:
@@ -129,22 +136,37 @@ class _System:
     def __init__(self, quadratics: list[Quadratic], dynamics: Dynamics) -> None:
         self._quadratics, self._free = quadratics, dynamics.free
         observing = [each for each in quadratics if each.observes]
-        by_step = np.sum([each.by_step * np.trace(each.by_mode) for each in observing], axis=0, dtype=float)
-        by_mode = np.sum([each.by_mode * np.trace(each.by_step) for each in observing], axis=0, dtype=float)
-
-        among_free = np.ix_(self._free, self._free)
-        precision = np.linalg.inv(dynamics.covariance)
-        self._precision = np.zeros(by_step.shape, np.float32)
-        self._precision[among_free] = precision
-        # The reference has no part in this basis, and so stays at rest.
-        self._time = np.zeros((len(by_step), len(precision)), np.float32)
-        self._time[self._free] = linalg.eigh(by_step[among_free], precision)[1]
+        self._by_step = np.sum([each.by_step * np.trace(each.by_mode) for each in observing], 0, dtype=float)
+        by_mode = np.sum([each.by_mode * np.trace(each.by_step) for each in observing], 0, dtype=float)
         # Beside a stiff term, single precision would mix the weak modes at random, and the step with them.
         self._space = linalg.eigh(by_mode, driver="evd")[1].astype(np.float32)
+        self._in_space = [_diagonal_in(self._space, each.by_mode) for each in quadratics]
+        self.assume(dynamics.covariance)
 
-        diagonals = [self._diagonal_of(each) for each in quadratics]
-        self._evidence = np.array(diagonals)[[each.observes for each in quadratics]].sum(axis=0)
-        self._diagonal = (1 + np.sum(diagonals, axis=0))[..., None]
+    def assume(self, covariance: np.ndarray) -> None:
+        """Takes `covariance` for C."""
+        among_free = np.ix_(self._free, self._free)
+        precision = np.linalg.inv(covariance)
+        self._precision = np.zeros(self._by_step.shape, np.float32)
+        self._precision[among_free] = precision
+        # The reference has no part in this basis, and so stays at rest.
+        self._time = np.zeros((len(self._by_step), len(precision)), np.float32)
+        self._time[self._free] = linalg.eigh(self._by_step[among_free], precision)[1]
+
+        in_time = [_diagonal_in(self._time, each.by_step) for each in self._quadratics]
+        diagonals = np.einsum("qk,qm->qkm", in_time, self._in_space).astype(np.float32)
+        self._evidence = diagonals[[each.observes for each in self._quadratics]].sum(axis=0)
+        self._diagonal = (1 + diagonals.sum(axis=0))[..., None]
+
+    def rough_product(self, weights: np.ndarray) -> np.ndarray:
+        """The curvature times `weights`, as far as it is diagonal in the two bases."""
+        dual = self._precision @ self._time
+        return _transformed(dual, self._space, self._diagonal * _transformed(dual.T, self._space.T, weights))
+
+    def rough_solution(self, forces: np.ndarray) -> np.ndarray:
+        """The inverse of `rough_product`."""
+        diagonalised = _transformed(self._time.T, self._space.T, forces)
+        return _transformed(self._time, self._space, diagonalised / self._diagonal)
 
     def step(self, weights: np.ndarray, iterations: int) -> np.ndarray:
         def curvature(flat: np.ndarray) -> np.ndarray:
@@ -155,8 +177,7 @@ class _System:
             return total.ravel()
 
         def precondition(flat: np.ndarray) -> np.ndarray:
-            diagonalised = _transformed(self._time.T, self._space.T, flat.reshape(weights.shape))
-            return _transformed(self._time, self._space, diagonalised / self._diagonal).ravel()
+            return self.rough_solution(flat.reshape(weights.shape)).ravel()
 
         gradient = np.tensordot(self._precision, weights, 1)
         for each in self._quadratics:
@@ -174,10 +195,9 @@ class _System:
         scaled = self._time[self._free].astype(float) @ (whitened / np.sqrt(determined))
         return scaled @ scaled.T
 
-    def _diagonal_of(self, quadratic: Quadratic) -> np.ndarray:
-        in_time = np.einsum("tk,tk->k", self._time, quadratic.by_step @ self._time)
-        in_space = np.einsum("mk,mk->k", self._space, quadratic.by_mode @ self._space)
-        return np.outer(in_time.clip(0), in_space.clip(0)).astype(np.float32)
+
+def _diagonal_in(basis: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.einsum("ik,ik->k", basis, matrix @ basis).clip(0)
 
 
 def _transformed(in_time: np.ndarray, in_space: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -124,6 +124,16 @@ def test_the_volume_term_has_the_gradient_of_its_penalty(problem, incompressible
     assert_gradient_is_of_cost(term, weights, some_weights(problem, 1))
 
 
+def test_a_hold_that_has_yielded_leaves_the_whole_walls_volume_free(problem):
+    tissue = problem.tissue
+    shrunk = np.array([0, -0.05, -0.15])[:, None, None] * (tissue - tissue.mean(axis=0))
+    weights = problem.prior.fitted(tissue, shrunk, 0.01).astype(float)
+    term = VolumeTerm(problem, tissue, 1.4, Hold(1.0, 0.2, yields=True))
+    held = term.near(weights).cost
+    assert term.near(weights).cost < 0.01 * held
+    assert_gradient_is_of_cost(term, weights + some_weights(problem, 0.3), some_weights(problem, 1))
+
+
 def test_the_shortening_term_has_the_gradient_of_its_cost(problem):
     term = ShorteningTerm(problem, Axis.along(problem.tissue.mean(axis=0), np.array([1.0, 2.0, -1.5])))
     assert_gradient_is_of_cost(term, some_weights(problem, 1), some_weights(problem, 1))

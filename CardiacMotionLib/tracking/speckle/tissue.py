@@ -20,7 +20,9 @@ _INNER_MM, _OUTER_MM = 0.5, -0.3
 _TILED_INNER_MM = 0.0
 _LEAST_THICKNESS_MM = 6.5  # a thinner mask holds too little speckle, and is widened
 _SPECKLES = 250
-_TILE_MM, _TILE_SAMPLES, _MOST_TILES = 4.0, 48, 3000
+# (width in mm, samples) of a square and of a cube: a few speckles, and a sample to about each voxel.
+_TILES = {2: (4.0, 48), 3: (4.5, 60)}
+_MOST_TILES = 3000
 _BALL = 0.7  # its radius, in patch widths
 
 
@@ -70,8 +72,9 @@ class Tissue:
 
     def tiles(self, level: Level) -> Patches:
         """Larger ones for a large mask, so that the work has a bound."""
-        cells = np.floor(level.grid.lps_to_index(self.places) * level.grid.spacing / _TILE_MM + TIE)
-        size_mm = _TILE_MM * max(1, len(np.unique(cells @ (1, 1e3, 1e6))) / _MOST_TILES) ** (1 / self._axes)
+        size_mm, samples = _TILES[self._axes]
+        cells = np.floor(level.grid.lps_to_index(self.places) * level.grid.spacing / size_mm + TIE)
+        size_mm *= max(1, len(np.unique(cells @ (1, 1e3, 1e6))) / _MOST_TILES) ** (1 / self._axes)
         return Patches.tiling(
             level.images,
             level.grid,
@@ -79,5 +82,5 @@ class Tissue:
             self.places,
             axes=self._axes,
             size_mm=size_mm,
-            samples=_TILE_SAMPLES,
+            samples=samples,
         )

@@ -14,6 +14,9 @@ _DRAWN_PROBES = 1200  # an outline can force far sharper bends than the images d
 _NOISE = 0.1  # of det F at one probe, beyond its limits
 # The largest factors of change. In a plane, the wall's area grows as it shortens through it.
 _WALL_SWELLING, _ANY_SWELLING, _DRAWN_SWELLING = 1.4, 6.0, 2.5
+# The whole wall's change of volume, in spite of the hold, from which it yields and at which it has yielded.
+# Poor images of muscle leave under 0.1. More means that the mask is not of muscle alone.
+_YIELDING = (0.12, 0.18)
 _DIAGONAL_SHARE = 0.1  # det F binds only one combination of the components, so little of it is diagonal
 
 
@@ -24,10 +27,12 @@ class Hold(NamedTuple):
     """Beside that of the limits."""
     outlier: float
     """The change of volume at which it has half its weight."""
+    yields: bool = False
+    """Whether it lets the whole wall change its volume, if the images keep that up against it."""
 
 
 _FREE = Hold(0.0, 1.0)
-_MUSCLE = Hold(1.0, 0.2)
+_MUSCLE = Hold(1.0, 0.2, yields=True)
 _OUTLINED = Hold(0.15, 0.5)  # experts' walls swell by 14 ± 11% in systole, as they take in packed trabeculae
 
 
@@ -64,9 +69,17 @@ class VolumeTerm:
         self._earlier = np.ascontiguousarray(problem.earlier_motion(probes)[1].transpose(2, 3, 0, 1))
         flat = self._slopes.reshape(-1, problem.prior.rank)
         self._by_mode = flat.T @ flat
+        self._has_pulled = False
 
     def near(self, weights: np.ndarray) -> Quadratic:
         by_gradient, volumes = cofactors(self._earlier + _gradients(self._slopes, weights))
+        yielded = self._yielded(volumes)
+
+        def local(changes: np.ndarray) -> np.ndarray:
+            """Less the share of each step's mean that is let go. It is its own transpose."""
+            return changes - yielded * changes.mean(axis=1, keepdims=True) if yielded else changes
+
+        volumes = 1 + local(volumes - 1)
         beyond = volumes - volumes.clip(1 / self._swelling, self._swelling)
         growth = 1 + ((volumes - 1) / self._hold.outlier) ** 2
         holding = self._hold.weight / growth
@@ -82,10 +95,11 @@ class VolumeTerm:
             precision, pressures = precision[:, active], pressures[:, active]
 
         def gathered(pressures: np.ndarray) -> np.ndarray:
-            return np.tensordot(by_gradient * pressures, slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
+            return np.tensordot(by_gradient * local(pressures), slopes, ((1, 3), (0, 1))).transpose(1, 2, 0)
 
         def curvature(change: np.ndarray) -> np.ndarray:
-            return gathered(precision * np.einsum("ijtm,ijtm->tm", by_gradient, _gradients(slopes, change)))
+            swelling = np.einsum("ijtm,ijtm->tm", by_gradient, _gradients(slopes, change))
+            return gathered(precision * local(swelling))
 
         return Quadratic(
             cost=float(penalties.sum()) / 2 / _NOISE**2,
@@ -95,6 +109,12 @@ class VolumeTerm:
             by_mode=self._by_mode,
             observes=False,
         )
+
+    def _yielded(self, volumes: np.ndarray) -> float:
+        """From 0 to 1. Never in the first round, since a start often misses much of the thickening."""
+        may_yield, self._has_pulled = self._hold.yields and self._has_pulled, True
+        change = np.abs(volumes.mean(axis=1) - 1).max()
+        return float(np.interp(change, _YIELDING, (0, 1))) if may_yield else 0.0
 
 
 def _gradients(slopes: np.ndarray, weights: np.ndarray) -> np.ndarray:
