@@ -26,6 +26,7 @@ from CardiacMotionLib import (
 from . import experts
 
 _WALL = 2
+ECHO_PAIRS = ("pair2-a2c", "pair2-a4c", "pair3-a2c", "pair3-a4c")
 _INSTANTS = {"cine-contours": (19, 6), "cine-loop": (0, 9)}
 
 
@@ -76,6 +77,36 @@ class CineStudy:
         )
 
 
+@dataclass(frozen=True)
+class EchoStudy:
+    """An apical view from end-diastole to end-systole, with labels on every frame."""
+
+    loop: Cine
+    labels: list[Mask]
+    view: str
+
+    @classmethod
+    def read(cls, data: Path, name: str, every: int = 1) -> "EchoStudy":
+        """Of `every` so many frames, and the last."""
+        path, time_axis = data / "echo-labelled" / name, 2 if name.startswith("loop") else None
+        (loop,) = read_views(f"{path}.nii.gz", time_axis=time_axis)
+        labels = read_mask(f"{path}-labels.nii.gz", _WALL, time_axis=time_axis).by_frame
+        kept = [*range(0, max(len(labels) - every, 1), every), len(labels) - 1]
+        return cls(Cine(loop.voxels[kept], loop.grid), [labels[each] for each in kept], name[-3:])
+
+    def track(self, drawn_on: int = 0) -> Motion:
+        return track_speckles(self.loop, mask=self.labels[drawn_on], reference_frame=drawn_on, view=self.view)
+
+    def distances_mm(self, motion: Motion) -> np.ndarray:
+        """In the frames other than the reference."""
+        cavities, drawn_on = [Mask(each.cavity, each.grid) for each in self.labels], motion.reference_frame
+        tracks = motion.carry(experts.plane_outline(cavities[drawn_on], self.labels[drawn_on]))
+        return np.delete(list(map(experts.echo_distance_mm, tracks, cavities)), drawn_on)
+
+    def summary(self, motion: Motion) -> dict:
+        return measure(motion, end_diastole=0, end_systole=len(self.labels) - 1).summary()
+
+
 def pairs(data: Path) -> list[str]:
     return [f"cine-pairs/{each.name}" for each in sorted((data / "cine-pairs").glob("0*"))]
 
@@ -95,6 +126,28 @@ def _row(name: str, scores: list[Score]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def _echo_table(data: Path) -> None:
+    def row(name: str, study: EchoStudy, motion: Motion) -> None:
+        distances, summary = study.distances_mm(motion), study.summary(motion)
+        furthest = distances[0 if motion.reference_frame else -1]
+        gls = "" if summary["gls_endo_pct"] is None else f"{summary['gls_endo_pct']:.1f}"
+        print(f"| {name} | {furthest:.2f} | {distances.mean():.2f} | {gls} | {summary['verdict']} |")
+
+    print("\n| echo-labelled | Distance at the far end, mm | Mean over frames | Endocardial GLS | Verdict |")
+    print("|---" * 5 + "|")
+    loop = EchoStudy.read(data, "loop-a2c")
+    tracked = loop.track()
+    row("loop-a2c", loop, tracked)
+    row("the same, from end-systole", loop, loop.track(len(loop.labels) - 1))
+    row("the same, with all labels", loop, correct(tracked, mask_at=dict(enumerate(loop.labels[1:], 1))))
+    for every in (2, 3, 6, 17):
+        study = EchoStudy.read(data, "loop-a2c", every)
+        row(f"the same, {len(study.labels)} of its frames", study, study.track())
+    for name in ECHO_PAIRS:
+        study = EchoStudy.read(data, name)
+        row(name, study, study.track())
+
+
 def main() -> None:
     data = Path(os.environ["CARDIACMOTION_DATA"])
     groups = {"cine-pairs, tuned on": pairs(data)[::2], "cine-pairs, held out": pairs(data)[1::2]}
@@ -109,15 +162,7 @@ def main() -> None:
             corrected.append(study.score(correct(motion, mask_at={study.end_systole: study.later})))
         print(_row(group, alone), _row("the same, with `--mask-at`", corrected), sep="\n", flush=True)
 
-    (loop,) = read_views(data / "echo-labelled/loop-a2c.nii.gz", time_axis=2)
-    labels = read_mask(data / "echo-labelled/loop-a2c-labels.nii.gz", _WALL, time_axis=2)
-    endocardium = experts.plane_outline(Mask(labels.cavity, labels.grid), labels)
-    cavities = [Mask(each.cavity, each.grid) for each in labels.by_frame.values()]
-    for name, mask in (("first frame", labels.by_frame[0]), ("label sequence", labels)):
-        motion = track_speckles(loop, mask=mask)
-        distances = list(map(experts.echo_distance_mm, motion.carry(endocardium), cavities))
-        summary = measure(motion, end_diastole=0, end_systole=len(cavities) - 1, layer="endo").summary()
-        print(f"echo-labelled, {name}: {max(distances):.2f} mm at most, endocardial GLS {summary['gls_pct']}")
+    _echo_table(data)
 
 
 if __name__ == "__main__":

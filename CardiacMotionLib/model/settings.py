@@ -91,6 +91,9 @@ class TrackingSettings(Settings):
     incompressible: bool = setting(
         True, "In that solve, keep the wall's volume, if all three directions are seen."
     )
+    borders: bool = setting(
+        True, "In that solve, follow the blood's border in plain cine and apical 2D echo, and cine's annulus."
+    )
     wall_shear: bool = setting(True, "Let the motion change faster across the wall than along it.")
 
     @property

@@ -27,6 +27,10 @@ _METRICS = {
 }
 _TERMS = {name: f"the {metric} of image patches" for name, metric in _METRICS.items()} | {
     "wall volume": "a soft constraint on the wall's volume",
+    "echo border": "the edge between blood and wall",
+    "outline shape": "a penalty on bending the endocardial outline",
+    "still apex": "a soft constraint that rests the epicardial apex",
+    "cap volume": "a soft constraint on the apical cap's volume",
     "no folds": "a penalty on folding",
     "borders": "the blood's border in short-axis slices",
     "even shortening": "a soft constraint that shares shortening evenly along the ventricle",

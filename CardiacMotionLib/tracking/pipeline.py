@@ -144,6 +144,7 @@ def _solved(
         start.short_axes,
         start.cine_views,
         cycle.coverage == "whole",
+        echo_border=start.border(weights) if isinstance(start, SpeckleStart) else None,
     )
     terms = terms_of(problem)
     ran: dict[str, Any] = {"terms": [], "rounds": 0}

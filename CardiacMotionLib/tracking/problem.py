@@ -12,6 +12,7 @@ from ..model.points import Points
 from ..model.settings import TrackingSettings
 from .acquisition import Acquisition
 from .multiview.views import View
+from .patches import Patches
 from .prior import Prior
 from .warp import Warp
 
@@ -42,6 +43,8 @@ class Problem:
     """The coefficients of the solution that is being corrected."""
     points: Points | None = None
     annotations: Annotations = field(default_factory=Annotations)
+    echo_border: Patches | None = None
+    """Coarse patches along the endocardium, in an apical plane of echo."""
 
     @property
     def directions(self) -> np.ndarray:

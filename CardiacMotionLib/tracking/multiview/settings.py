@@ -50,9 +50,6 @@ class MultiviewSettings(TrackingSettings):
     align_slices: bool = setting(
         True, "Undo breath-hold shifts of short-axis slices, where other views cross them."
     )
-    borders: bool = setting(
-        True, "In that solve, hold plain cine to the blood's border and to the mitral annulus."
-    )
     slide: bool = setting(True, "Allow for tissue that moves through a slice, where another view shows that.")
 
     @property

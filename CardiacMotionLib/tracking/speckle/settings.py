@@ -31,6 +31,8 @@ class SpeckleSettings(TrackingSettings):
             "robust": False,
             "levels": 1,
             "refine": False,
+            "borders": False,
+            "apical_shape": False,
             "wall_shear": False,
             "cycle": "partial",
         },
@@ -40,6 +42,9 @@ class SpeckleSettings(TrackingSettings):
     coherence: bool = setting(True, "Make neighbouring speckles move together.")
     robust: bool = setting(True, "Weigh each speckle by how well it matches and agrees with its neighbours.")
     levels: int = setting(3, "Resolutions searched, from coarse to fine.", limits=(1, 4))
+    apical_shape: bool = setting(
+        True, "In an apical plane, keep the outline smooth, and let the apex rest and thicken if unclear."
+    )
     grey_levels: str = setting(
         "auto",
         "Whether grey levels are the echo's envelope or its logarithm. 'auto' tells from the speckle.",

@@ -17,6 +17,7 @@ from ..prior import COHERENT, INCOHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
 from .clutter import Clutter
 from .coherent import CoherentTracker
 from .kalman import Kalman
+from .lining import border_patches, long_axis_section
 from .pyramid import pyramid
 from .settings import SpeckleSettings
 from .shadows import StillEdges
@@ -60,6 +61,7 @@ class SpeckleStart:
         trust = np.where(suspect, _CLUTTER_TRUST, 1.0)
         inside = tissue.contains if inputs.anatomy else None
         self._tracker = CoherentTracker(levels, self._speckles, inside, trust, settings)
+        self._blurred = levels[1] if settings.borders and len(levels) > 1 else None
         self.findings: dict[str, Any] = {"grey_levels": grey_levels, "speckles": len(self._speckles)}
         self.warnings: list[str] = []
         self.short_axes: list[View] = []
@@ -103,6 +105,13 @@ class SpeckleStart:
         cluttered = self._clutter.confirmed(self.prior, weights)
         self.findings["clutter_share"] = round(float(cluttered.mean()), 3)
         return [replace(self._tiles, tissue=self._tiles.tissue * ~cluttered[:, None])]
+
+    def border(self, weights: np.ndarray) -> Patches | None:
+        """For `Problem.echo_border`."""
+        section = long_axis_section(self._inputs.anatomy)
+        if section is None or self._blurred is None:
+            return None
+        return border_patches(section, self._blurred, self.prior, weights)
 
     def _built_prior(self) -> Prior:
         inputs, settings, grid = self._inputs, self._settings, self._inputs.views[0].grid
