@@ -174,6 +174,7 @@ class _System:
             total = np.tensordot(self._precision, change, 1)
             for each in self._quadratics:
                 total += each.curvature(change)
+            total[~self._free] = 0  # or the residual never falls, and the iteration ends in 0 / 0
             return total.ravel()
 
         def precondition(flat: np.ndarray) -> np.ndarray:
