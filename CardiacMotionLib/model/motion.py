@@ -105,10 +105,13 @@ class Motion:
         """Where `points` [n, 3] of the reference frame are in `frame`."""
         return points + self._shifts(points, self._only(frame))[0]
 
-    def carry_back(self, points: np.ndarray, frame: int) -> np.ndarray:
-        """Where `points` [n, 3] of `frame` were in the reference frame; NaN where no such place is found."""
+    def carry_back(self, points: np.ndarray, frame: int, guesses: np.ndarray | None = None) -> np.ndarray:
+        """Where `points` [n, 3] of `frame` were in the reference frame; NaN where no such place is found.
+
+        The search starts from `guesses`, or else from the points themselves.
+        """
         rows = self._only(frame)
-        found = np.array(points, float)
+        found = np.array(points if guesses is None else guesses, float)
         pending = np.arange(len(found))
         for _ in range(_NEWTON_STEPS):
             miss = self.carry_to(found[pending], frame) - points[pending]

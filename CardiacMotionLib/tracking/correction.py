@@ -2,6 +2,7 @@
 
 The correction is a displacement of its own, added to the earlier one. It needs no images: it is free near
 the drawings and where tracking was lost, and held to zero where the evidence bears the motion out.
+Near an outline, which leaves much unsaid, the tracked wall holds on until the outline insists.
 """
 
 from dataclasses import fields, replace
@@ -14,40 +15,34 @@ from ..anatomy.borders import borders_of
 from ..model.annotations import Annotations, MasksAt, PointsAt
 from ..model.bspline import faded, unfaded
 from ..model.errors import InputError
-from ..model.mask import Mask
 from ..model.motion import FORMAT_VERSION, Motion
 from ..model.progress import Progress, part_of, silent
 from ..model.settings import TrackingSettings
-from ..model.spreading import spread_out
 from ..model.threads import own_threads
 from .acquisition import Acquisition
 from .assessment import found_again
 from .chambers.drawings import pulled_onto
 from .drawings import checked_annotations, interpreted, superseded
+from .holding import HoldingTerm
 from .multiview.alignment import Alignment
 from .prior import Kernel, Prior
 from .problem import Problem
 from .solver import Dynamics, Effort, smooth_in_time, solve, time_course
 from .terms import terms_of
-from .terms.outlines import OutlinesTerm, ends_are_better_tracked, is_whole
+from .terms.outlines import OutlinesTerm
 from .terms.points import origins_of
 
 # Errors of tracking are more local than the heart's motion, and as large across the wall as along it.
-_KERNELS = (Kernel(2.5, 3.0), Kernel(1.2, 2.0), Kernel(0.55, 0.5))
+_KERNELS = (Kernel(2.5, 3.0), Kernel(1.2, 2.0), Kernel(0.55, 1.0))
 _POINTS_KERNELS = _KERNELS[:2]  # a point says nothing of finer detail
 _POINTS_RANK, _OUTLINES_RANK = 100, 400
 _FREE_MM = 18.0  # around a drawing the evidence does not count; twice as far off it counts in full
-_BESIDE_OUTLINE = 0.25  # of it counts even at an outline, which says nothing of motion along itself
-# Around a few slices, all tissue that was not lost is held too, matched or not. Left free, it bends about
-# them by a centimetre to meet the steps of their pixels, and a touch to one border changes GLS by two points.
-_SLICES_PROBES = 600
-_LEAST_ROUNDNESS = 0.25  # the least variance of a drawing's points over the next: 1 for a cup, 0 for a plane
 _HELD_MM = 1.0  # how surely one matched place holds its tissue
 # In time an error mostly grows with the motion. Besides, as shares of that: a smooth part, and any.
 _SMOOTH_SHARE, _WHITE_SHARE = 0.2, 0.01
 _SMOOTH_WIDTH = 0.1  # of the frames of one beat
 _POINTS_EFFORT = Effort(least_rounds=1, most_rounds=6, cg_steps=15, settled_mm=0.1)
-_OUTLINES_EFFORT = Effort(least_rounds=3, most_rounds=8, cg_steps=30, settled_mm=0.2)
+_OUTLINES_EFFORT = Effort(least_rounds=5, most_rounds=8, cg_steps=30, settled_mm=0.2)
 _MOST_MISS_MM = 1.5  # what is left of a drawing that can be met is about a third of this
 
 
@@ -97,6 +92,8 @@ def corrected(motion: Motion, annotations: Annotations, progress: Progress) -> M
     binding += annotations
     problem = _problem(motion, binding, annotations)
     terms = terms_of(problem)
+    if binding.masks:
+        terms.append(HoldingTerm(problem, motion.evidence))
     start = np.zeros((len(motion.frames), problem.prior.rank, 3))
     probes = problem.prior.at(problem.tissue[::10])
     effort = _OUTLINES_EFFORT if binding.masks else _POINTS_EFFORT
@@ -140,10 +137,6 @@ def _problem(motion: Motion, binding: Annotations, new: Annotations) -> Problem:
     kernels, rank = (_KERNELS, _OUTLINES_RANK) if binding.masks else (_POINTS_KERNELS, _POINTS_RANK)
     prior = Prior.over(tissue, lattice, kernels, settings.coherence_mm, rank=rank)
     prior = prior.held_at(motion.evidence.positions, _holding(motion, new))
-    if not all(_shows_all(motion, mask) for _, mask in new.masks):
-        probes = spread_out(tissue, _SLICES_PROBES)
-        kept = 1 - np.nan_to_num(motion.evidence.near(probes).lost).mean(axis=0)
-        prior = prior.held_at(probes, (kept**2 / _HELD_MM) ** 2)
     return Problem(
         prior,
         tuple(motion.frames),
@@ -164,31 +157,9 @@ def _holding(motion: Motion, new: Annotations) -> np.ndarray:
     drawn = [(frame, borders_of(mask).some(1000).positions) for frame, mask in new.masks]
     gaps = [KDTree(positions).query(motion.carry_to(places, frame))[0] for frame, positions in drawn]
     gaps += [KDTree(origins_of(points, motion.points)).query(places)[0] for _, points in new.points]
-    away = np.clip(np.min(gaps, axis=0) / _FREE_MM - 1, _least_share(motion, new), 1)
+    away = np.clip(np.min(gaps, axis=0) / _FREE_MM - 1, 0, 1)
     found = 1 - np.nan_to_num(motion.evidence.quality.lost, nan=1.0).mean(axis=0)
     return (away * found**2 / _HELD_MM) ** 2
-
-
-def _least_share(motion: Motion, new: Annotations) -> float:
-    """Of the evidence, that counts right at a drawing."""
-    if not new.masks:
-        return 0.0
-    # In plain cine it is mostly the epicardium's, which a cavity's outline does not contradict.
-    cavities_alone = not any(mask.voxels.any() for _, mask in new.masks)
-    return 1.0 if cavities_alone and motion.acquisition == "cine" else _BESIDE_OUTLINE
-
-
-def _shows_all(motion: Motion, drawing: Mask) -> bool:
-    """Whether it shows the ventricle all along and all round, as a few slices do not."""
-    assert motion.mask is not None
-    anatomy = anatomy_of(motion.mask)
-    if anatomy.ventricle is None or anatomy.ventricle.shape != "ventricle":
-        return True
-    if ends_are_better_tracked(drawing, motion.evidence.quality.directions.mean(axis=0)):
-        return False
-    borders = borders_of(drawing)
-    least, middle, _ = np.linalg.eigvalsh(np.cov(borders.positions.T))
-    return is_whole(anatomy, borders) and least > _LEAST_ROUNDNESS * middle
 
 
 def _dynamics(motion: Motion, tissue: np.ndarray) -> Dynamics:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..anatomy.cavity import is_solid
+from ..anatomy.cavity import is_solid, slice_axis
 from ..model.annotations import Annotations
 from ..model.errors import InputError
 from ..model.mask import Mask
@@ -15,6 +15,7 @@ from ..model.points import Points
 _SAME_MM = 0.5  # two clicks this close are one
 _SAME_SHARE = 0.9  # of a drawing on the reference frame, within the mask
 _CLEAR_MM = 4.0  # wider than the gaps among those points, narrower than any cavity
+_COVERED_SHARE = 0.7  # a cavity would have to be drawn out to near the epicardium to cover as much
 _FURTHEST_MM = 20.0  # no error of tracking is as large, on average
 
 
@@ -107,6 +108,7 @@ def interpreted(annotations: Annotations, motion: Motion) -> Annotations:
             and is_solid(drawing)
             and _surrounds(wall, drawn)
             and not is_solid(motion.mask)
+            and not _covers(drawing, wall)
         ):
             drawing = replace(drawing, voxels=np.zeros_like(drawing.voxels), cavity=drawing.voxels)
         masks.append((frame, drawing))
@@ -132,6 +134,15 @@ def superseded(earlier: Annotations, new: Annotations) -> tuple[Annotations, Ann
 
 def _filled(drawing: Mask) -> Mask:
     return drawing if drawing.cavity is None else Mask(drawing.voxels | drawing.cavity, drawing.grid)
+
+
+def _covers(drawing: Mask, wall: np.ndarray) -> bool:
+    """Whether most of the wall's points in its slices lie in it, as in a thick wall around a tiny cavity."""
+    axis = slice_axis(drawing.voxels)
+    painted = drawing.voxels.any(axis=tuple({0, 1, 2} - {axis}))
+    layers = np.rint(drawing.grid.lps_to_index(wall)[:, 2 - axis])
+    beside = wall[np.isin(layers, np.flatnonzero(painted))]
+    return bool(drawing.contains(beside).sum() > _COVERED_SHARE * len(beside))
 
 
 def _surrounds(wall: np.ndarray, drawn: np.ndarray) -> bool:

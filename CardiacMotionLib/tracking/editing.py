@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from ..anatomy.anatomy import Anatomy, anatomy_of
 from ..anatomy.borders import borders_of
@@ -14,7 +15,8 @@ from ..model.mask import Mask
 from ..model.motion import Motion
 from .terms.outlines import ends_are_better_tracked, is_whole
 
-_NODE_MM = 2.5  # between the places where the motion is inverted; about a third of the spline's cell
+_NODE_MM = 1.5  # between the places where the motion is inverted; the inverse bends sharply at the blood
+_REACH_MM = 5.0  # around the wall's probes, which lie about 2 mm apart
 _SPECK_VOXELS = 2  # a change this small comes from the rounding of a saved geometry
 _SLICE_STEP = 3  # thin slices this far apart are single outlines, and no slab with cut faces
 
@@ -23,12 +25,13 @@ def carried_wall(motion: Motion, frame: int, grid: Grid) -> Mask:
     """The motion's mask where it is on `frame`, on the voxels of `grid`."""
     assert motion.mask is not None
     wall = anatomy_of(motion.mask).wall
-    box = grid.box_around(motion.carry_to(wall.probes, frame), 2 * _NODE_MM)
+    carried = motion.carry_to(wall.probes, frame)
+    box = grid.box_around(carried, _REACH_MM)
     part = grid.cropped(box)
     steps = np.ceil(_NODE_MM / part.spacing[::-1] - 0.5).clip(1).astype(int)
     z, y, x = (slice(None, None, step) for step in steps)
     nodes = part.cropped((z, y, x)).centres()
-    shifts = motion.carry_back(nodes.reshape(-1, 3), frame).reshape(nodes.shape) - nodes
+    shifts = _way_back(motion, frame, nodes.reshape(-1, 3), wall.probes, carried).reshape(nodes.shape)
     between = [
         ndimage.affine_transform(each, 1 / steps, output_shape=part.shape, order=1, mode="nearest")
         for each in np.moveaxis(shifts, -1, 0)
@@ -36,6 +39,22 @@ def carried_wall(motion: Motion, frame: int, grid: Grid) -> Mask:
     voxels = np.zeros(grid.shape, bool)
     voxels[box] = wall.contains(part.centres() + np.stack(between, axis=-1))
     return Mask(voxels, grid)
+
+
+def _way_back(
+    motion: Motion, frame: int, places: np.ndarray, tissue: np.ndarray, carried: np.ndarray
+) -> np.ndarray:
+    """From `places` on `frame` to the reference frame, near the `tissue` that is then at `carried`.
+
+    Amid the blood the motion may have no inverse, or several. There the nearest tissue's way counts.
+    """
+    gaps, nearest = KDTree(carried).query(places)
+    shifts = (tissue - carried)[nearest]
+    near = np.flatnonzero(gaps < _REACH_MM)
+    exact = motion.carry_back(places[near], frame, places[near] + shifts[near]) - places[near]
+    found = np.linalg.norm(exact - shifts[near], axis=1) < _REACH_MM
+    shifts[near[found]] = exact[found]
+    return shifts
 
 
 def edited_slices(edited: Mask, motion: Motion, frame: int) -> list[Mask]:

@@ -9,6 +9,7 @@ from CardiacMotionLib import InputError, Mask, Points, correct, read_result, tra
 from CardiacMotionLib.model.annotations import Annotations
 from CardiacMotionLib.phantom import echo_phantom
 from CardiacMotionLib.tracking.correction import _problem
+from CardiacMotionLib.tracking.holding import HoldingTerm
 from CardiacMotionLib.tracking.terms.outlines import OutlinesTerm
 
 DARK_DEG = 240
@@ -132,6 +133,16 @@ def test_the_outlines_term_has_the_gradient_of_its_cost(dropout, understated):
     expected = (term.near(weights + step).cost - term.near(weights - step).cost) / 2
     # Gauss-Newton holds the normals, which turn a little as the wall moves.
     assert np.vdot(gradient, step) == pytest.approx(expected, rel=0.1)
+
+
+def test_the_holding_term_has_the_gradient_of_its_cost(dropout, understated):
+    drawn = Annotations(((5, dropout.drawn_on(5).mask),))
+    problem = _problem(understated, drawn, drawn)
+    term = HoldingTerm(problem, understated.evidence)
+    weights, step = np.random.default_rng(0).normal(size=(2, 12, problem.prior.rank, 3))
+    step *= 1e-4
+    expected = (term.near(weights + step).cost - term.near(weights - step).cost) / 2
+    assert np.vdot(term.near(weights).gradient, step) == pytest.approx(expected, rel=1e-3)
 
 
 def test_annotations_that_contradict_each_other_or_fit_nothing_are_refused(dropout, marks, tracked):

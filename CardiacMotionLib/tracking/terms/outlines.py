@@ -1,9 +1,10 @@
 """The user's outlines on other frames. An outline fixes only the motion across it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+from scipy import ndimage
 
 from ...anatomy.anatomy import Anatomy
 from ...anatomy.axis import dot
@@ -14,11 +15,13 @@ from ..constraints import Constraints, MovingBorders, quadratic_of
 from ..problem import Problem
 from ..solver import Quadratic
 
-_NOISE_MM = 0.7  # of one point of an outline, whose pixels make steps
+_NOISE_MM = 0.55  # of one point of an outline, whose pixels make steps
 _MOST_POINTS = 2000  # of one drawing: a few to each mode of the prior
 _END_NOISE_MM = 0.05  # of an end's plane as a whole
 _FACING_APEX = 0.5  # a cosine; no endocardium faces the apex so squarely
 _LEAST_SEEN = 0.1  # of the matched places; a stack alone has none, and one long-axis plane gives more
+_PINHOLE_VOXELS = 3  # no cavity that can be outlined is as small
+_OFF_SLICE = 3.0  # a way out of a drawn slice counts so many times, or the next slice's wall would meet it
 _RIM_MM = 3.0  # the borders this near an end's plane go with it
 
 
@@ -58,7 +61,9 @@ class OutlinesTerm:
         carried = moving.carried(self._problem.coefficients(weights)[self._steps])
         for number, (step, target) in enumerate(zip(self._steps, self._targets, strict=True)):
             positions, normals = carried[0][number], carried[1][number]
-            paired, found = moving.nearest(positions, normals, target)
+            stretch = target.sharp + _OFF_SLICE * (np.eye(3) - target.sharp)
+            stretched = replace(target, positions=target.positions @ stretch)
+            paired, found = moving.nearest(positions @ stretch, normals, stretched)
             residuals = dot(normals[found], positions[found] - target.positions[paired])
             precision = np.full(len(found), _NOISE_MM**-2)
             groups.append(Constraints(step, moving.values[found], normals[found], residuals, precision))
@@ -75,10 +80,25 @@ class OutlinesTerm:
 
 def _target(anatomy: Anatomy, drawing: Mask) -> Borders:
     """Its borders, without a cavity's lid: no wall lies across the valve."""
-    borders, ventricle = borders_of(drawing), anatomy.ventricle
+    borders, ventricle = borders_of(_without_pinholes(drawing)), anatomy.ventricle
     if not drawing.voxels.any() and ventricle and ventricle.shape != "short-axis section":
         borders = borders.part(borders.normals @ ventricle.own_axis().direction < _FACING_APEX)
     return borders.some(_MOST_POINTS)
+
+
+def _without_pinholes(drawing: Mask) -> Mask:
+    """A pixel that the brush missed has borders that face every way, and would pull the far border to it."""
+    if not drawing.voxels.any():
+        return drawing
+    voxels = drawing.voxels.copy()
+    (box,) = ndimage.find_objects(voxels.view(np.uint8))
+    gaps = ~np.pad(voxels[box], 1)
+    for axis in range(3):
+        in_slice = ndimage.generate_binary_structure(3, 1)
+        np.moveaxis(in_slice, axis, 0)[[0, 2]] = False
+        labels, _ = ndimage.label(gaps, in_slice)
+        voxels[box] |= (np.bincount(labels.ravel()) <= _PINHOLE_VOXELS)[labels[1:-1, 1:-1, 1:-1]]
+    return replace(drawing, voxels=voxels)
 
 
 def is_whole(anatomy: Anatomy, drawn: Borders) -> bool:

@@ -11,6 +11,7 @@ from ..solver import Quadratic
 
 _PROBES = 400  # about as many as the prior has modes
 _DRAWN_PROBES = 1200  # an outline can force far sharper bends than the images do
+_OUTLINED_PROBES = 3000  # with fewer, a correction folds between them where a cavity closes
 _NOISE = 0.1  # of det F at one probe, beyond its limits
 # The largest factors of change. In a plane, the wall's area grows as it shortens through it.
 _WALL_SWELLING, _ANY_SWELLING, _DRAWN_SWELLING = 1.4, 6.0, 2.5
@@ -38,7 +39,8 @@ _OUTLINED = Hold(0.15, 0.5)  # experts' walls swell by 14 ± 11% in systole, as 
 
 def terms(problem: Problem) -> list["VolumeTerm"]:
     if problem.earlier is not None:  # what the user drew overrules what walls usually do
-        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, _FREE)]
+        count = _OUTLINED_PROBES if problem.annotations.masks else _DRAWN_PROBES
+        return [VolumeTerm(problem, _dense_probes(problem, count), _DRAWN_SWELLING, _FREE)]
     is_wall = problem.anatomy is None or problem.anatomy.body.is_thin()
     held = problem.settings.incompressible and is_wall
     if held and problem.short_axes:
@@ -48,12 +50,10 @@ def terms(problem: Problem) -> list["VolumeTerm"]:
     return [VolumeTerm(problem, probes, _WALL_SWELLING if held else _ANY_SWELLING, hold)]
 
 
-def _dense_probes(problem: Problem) -> np.ndarray:
+def _dense_probes(problem: Problem, count: int = _DRAWN_PROBES) -> np.ndarray:
     """With the borders, where a fold begins."""
     borders = [problem.anatomy.borders.positions[::2]] if problem.anatomy else []
-    return spread_out(
-        np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), _DRAWN_PROBES
-    )
+    return spread_out(np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), count)
 
 
 class VolumeTerm:
