@@ -192,7 +192,8 @@ def _of_segments(motion: Motion, sectors: tuple[Segment, ...], outlined: bool) -
     if not missed:
         return []
     remedy = "" if outlined else ", or draw the wall at end-systole and give it with `mask_at`"
-    text = f"Tracking failed in {len(missed)} of {len(drawn)} segments. Check the images there{remedy}."
+    left_out = sum(sector in missed or sector.failed for sector in drawn)  # with those beside lost tissue
+    text = f"Tracking failed in {left_out} of {len(drawn)} segments. Check the images there{remedy}."
     if len(missed) > _MOST_FAILED * len(drawn):
         return [Doubt.failure(text)]
     only_cap = all(sector.name == "apex" for sector in missed)  # which lies beyond the cavity

@@ -49,11 +49,15 @@ class Settings:
 
     @classmethod
     def describe(cls) -> list[Setting]:
+        """Every keyword of the constructor, with its default, unit, range and help.
+
+        A value out of its range raises InputError.
+        """
         return [Setting(each.name, each.default, **each.metadata) for each in fields(cls)]
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
-        """A preset's values, with `changes` on top."""
+        """A preset's values, with `changes` on top. A method's "paper" is that method as published."""
         if name not in cls.PRESETS:
             raise InputError(f"There is no preset {name!r}; choose one of {', '.join(cls.PRESETS)}.")
         return cls(**cls.PRESETS[name] | changes)

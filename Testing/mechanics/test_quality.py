@@ -116,6 +116,15 @@ def test_a_lost_segment_is_left_out_as_a_rejected_one_is(imageless):
     assert (lost.summary()["failed_segments"], rejected.summary()["failed_segments"]) == (1, 0)
 
 
+def test_the_doubt_counts_the_segments_beside_lost_tissue_too(healthy):
+    phantom, motion = healthy
+    shadow = np.linalg.norm(motion.evidence.positions - phantom.heart.surface(0.5, 0.48, 210), axis=1) < 22
+    result = measure(replace(lost_where(motion, shadow), acquisition="echo"), landmarks=phantom.landmarks)
+    doubts = [segment.doubt for segment in result.segments if segment.doubt]
+    assert set(doubts) == {"lost in tracking", "beside lost tissue"}
+    assert f"Tracking failed in {len(doubts)} of 17 segments" in " ".join(result.summary()["doubts"])
+
+
 def test_a_wall_that_is_mostly_lost_has_no_global_values(healthy):
     phantom, motion = healthy
     most = phantom.heart.to_own(motion.evidence.positions)[:, 2] < 40

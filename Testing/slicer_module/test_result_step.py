@@ -189,3 +189,12 @@ def test_the_report_opens_without_an_export_and_leaves_no_file_behind(desktop, m
     assert f"{-measured.summary['gcs_pct']:.1f}" in report.read_text(encoding="utf-8")
     desktop.widget.onReload()
     assert not report.exists()
+
+
+def test_the_panel_asks_once_for_the_landmark_that_would_name_the_segments(desktop, logic, add, tagged):
+    views, mask, *_ = add(tagged)
+    result = logic.registerViews(views, mask=mask)
+    logic.measureStrain(result, endSystole=4)
+    logic.showResult(result)
+    assert desktop["remarks"].text().count("rv_anterior") == 1
+    assert not desktop["chosenSegment"].isVisible()

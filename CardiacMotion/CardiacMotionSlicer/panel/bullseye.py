@@ -115,11 +115,8 @@ class Bullseye:
 
     def _describe(self) -> str:
         if not (self._owner and self._segment):
-            if self._current.hasSegments:
-                return _("Click a segment to see it.")
-            if self._current.isSection:
-                return _("“View” would name the segments.")
-            return _("Landmarks would name the segments.")
+            # Without segments, the remarks below say what would name them.
+            return _("Click a segment to see it.") if self._current.hasSegments else ""
         strain = endSystolicStrain(self._owner, self._segment)
         value = _("left out") if strain is None else f"{number(strain)} %"
         return f"{_(segmentTitle(self._segment, self._owner.segmentModel))}: {value}"

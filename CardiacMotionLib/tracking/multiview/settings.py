@@ -8,14 +8,7 @@ from ...model.settings import TrackingSettings, setting
 
 @dataclass(frozen=True)
 class MultiviewSettings(TrackingSettings):
-    """The settings of `register_views`.
-
-    The fields are keywords of the constructor. `describe()` lists them all, with those that both methods
-    share, each with its default, unit, range and help. `preset("paper", **changes)` is the method as
-    published.
-
-    Raises:
-        InputError: If a value is out of its range.
+    """The settings of `register_views`, as keywords. See `describe` and `preset`.
 
     Example:
         >>> register_views(views, wall, settings=MultiviewSettings(metric="alpha-je", grid_mm=10))

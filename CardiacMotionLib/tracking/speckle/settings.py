@@ -10,14 +10,7 @@ _PAPER_VOXEL_MM = 0.7  # the paper gives its lengths in voxels, and no voxel siz
 
 @dataclass(frozen=True)
 class SpeckleSettings(TrackingSettings):
-    """The settings of `track_speckles`.
-
-    The fields are keywords of the constructor. `describe()` lists them all, with those that both methods
-    share, each with its default, unit, range and help. `preset("paper", **changes)` is the method as
-    published.
-
-    Raises:
-        InputError: If a value is out of its range.
+    """The settings of `track_speckles`, as keywords. See `describe` and `preset`.
 
     Example:
         >>> track_speckles(echo, mask=wall, settings=SpeckleSettings(patch_mm=8, cycle="whole"))
