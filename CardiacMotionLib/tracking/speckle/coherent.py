@@ -66,6 +66,15 @@ class CoherentTracker:
             ]
         return positions + starts[0] @ self._to_lps.T
 
+    def correlation(self, source: int, target: int, positions: np.ndarray, found: np.ndarray) -> float:
+        """Of the typical speckle at `positions` of `source` with where it was `found` at `target`."""
+        level, shape = self._levels[0], self._shapes[0]
+        before, after = (
+            _Speckles(level, *shape, self._to_lps, places, step, step, self._settings)
+            for places, step in ((positions, source), (found, target))
+        )
+        return float(np.median(before.correlation(after)))
+
     def _coherent_modes(self, speckles: np.ndarray) -> np.ndarray:
         """Those of the paper's G."""
         anchors = speckles[:: 1 + len(speckles) // 400]
@@ -156,6 +165,12 @@ class _Speckles:
     def cost(self, velocities: np.ndarray) -> float:
         difference, weights = self._difference(velocities)
         return float(np.vdot(likelihood.cost(difference), weights) / (weights.sum() + 1e-6))
+
+    def correlation(self, other: "_Speckles") -> np.ndarray:
+        """By speckle, with the same ones cut elsewhere. It is of the slopes, which borders rule less."""
+        window, a, b = self._window * other._window, self._slopes, other._slopes
+        cross, *powers = (np.einsum("ank,ank,nk->n", *pair, window) for pair in ((a, b), (a, a), (b, b)))
+        return cross / np.sqrt(powers[0] * powers[1] + 1e-12)
 
     def quadratic(self, velocities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The likelihood's gradient (the paper's P) and curvature for each speckle."""

@@ -16,7 +16,7 @@ from .pyramid import Level
 
 _PATCH_MM = 7.0  # spans the blurred edge, and keeps clear of most trabeculae; neighbours overlap by half
 _SAMPLES = 48
-_LEAFLET_MM = (3.0, 6.0, 9.0, 12.0)  # from each hinge; further out, a leaflet swings by itself
+_LEAFLET_MM = (3.0, 6.0, 9.0)  # from each hinge; further out, a leaflet swings by itself
 _CORE = 0.3  # of the outline's size: blood, even at end-systole
 _QUIET_BLOOD = 25  # the percentile of its contrast that is speckle alone, without chords or shading
 _LEAST_CONTRAST = 2.0  # times that, for a patch to show an edge

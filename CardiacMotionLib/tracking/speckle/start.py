@@ -19,12 +19,16 @@ from .coherent import CoherentTracker
 from .kalman import Kalman
 from .lining import border_patches, long_axis_section
 from .pyramid import pyramid
+from .search import Search
 from .settings import SpeckleSettings
 from .shadows import StillEdges
 from .tissue import Tissue
 
 # Of a speckle's track, for fitting the spline to it: as a start for the solve, or as the result.
 _START_NOISE_MM, _RESULT_NOISE_MM = 0.3, 0.01
+_FEWEST_STEPS = 10  # with fewer, the base may move by more than a patch's width in one
+_SEARCH_LEVEL = 2  # blurred by 2.4 mm, which leaves no speckle
+_LEAST_CORRELATION = 0.1  # of speckles with their matches; chance gives up to 0.08
 _CLUTTER_TRUST = 0.01  # not zero, since the suspicion is confirmed only later
 
 
@@ -42,6 +46,10 @@ class SpeckleStart:
         levels, grey_levels = pyramid(
             inputs.views[0], inputs.usable, inputs.places, settings.levels, settings.grey_levels
         )
+        searches = len(inputs.clock) < _FEWEST_STEPS and len(levels) > _SEARCH_LEVEL
+        section = long_axis_section(inputs.anatomy) if searches else None
+        # Before any edges are blanked: a border may well be steep in the same place in so few frames.
+        self._search = Search(levels[_SEARCH_LEVEL], section, inputs.reference) if section else None
         self._edges = (
             StillEdges(levels, self.tissue)
             if inputs.anatomy and settings.robust and len(levels) > 1
@@ -83,7 +91,7 @@ class SpeckleStart:
             for source, target in pairwise(steps):
                 progress(done / len(clock), "Tracking speckles")
                 expected = kalman.predict(abs(clock[target] - clock[source]))
-                found.append(self._tracker.follow(source, target, found[-1], expected if dynamics else None))
+                found.append(self._next(source, target, found[-1], expected if dynamics else None))
                 kalman.update(found[-1])
                 done += 1
             tracks[steps] = kalman.smoothed() if dynamics else found
@@ -112,6 +120,13 @@ class SpeckleStart:
         if section is None or self._blurred is None:
             return None
         return border_patches(section, self._blurred, self.prior, weights)
+
+    def _next(self, source: int, target: int, state: np.ndarray, expected: np.ndarray | None) -> np.ndarray:
+        """By the speckle or, if that is not found again, by a direct match with the reference."""
+        found = self._tracker.follow(source, target, state, expected)
+        if self._search and self._tracker.correlation(source, target, state, found) < _LEAST_CORRELATION:
+            return self._speckles + self._search.shifts(target, self._speckles)
+        return found
 
     def _built_prior(self) -> Prior:
         inputs, settings, grid = self._inputs, self._settings, self._inputs.views[0].grid

@@ -24,7 +24,8 @@ Residuals = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 """From points [step, n] to residuals [step, k] in standard deviations, and their derivatives [step, k, n]."""
 
 _STEP_MM = 3.0  # half of the radius of a sharp apex
-_TURN_NOISE = 0.06  # radians at each such step: a scar bends the outline less, and a spike far more
+_TURN_NOISE = 0.05  # radians at each such step: a scar bends the outline less, and a spike far more
+_NARROWING = 0.8  # a usual beat's change of width over length
 _APICAL_LEVEL = 1 / 3  # of the wall's length
 _CAP_MM = 7.0  # along the mid-wall, on either side of the apex
 _THICKNESS_NOISE_MM = 0.3  # as sure as one patch of an edge
@@ -77,17 +78,23 @@ class LineTerm:
 
 
 def outline_shape(problem: Problem, section: Outline) -> LineTerm:
-    """The endocardium keeps its turns. It may move, shrink and shorten unevenly, but grows no corner."""
+    """The endocardium may move, shrink, narrow and shorten unevenly, but otherwise keeps its turns."""
     points = lines(section, ENDO, _STEP_MM)[ENDO]
     differences = np.diff(np.eye(len(points)), axis=0)
     drawn = np.diff(points @ _to_plane(problem))
+
+    # Narrowing bends the outline too, so that pattern of bends is projected out.
+    along = drawn / (section.own_axis().direction @ _to_plane(problem))
+    narrowing = np.diff(np.angle((along.real + 1j * _NARROWING * along.imag) / along))
+    narrowing /= np.linalg.norm(narrowing)
+    whiten = (np.eye(len(narrowing)) - np.outer(narrowing, narrowing)) / _TURN_NOISE
 
     def residuals(carried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sides = np.diff(carried)
         turned = sides / drawn
         bends = np.angle(turned[:, 1:] / turned[:, :-1])
         derivatives = np.diff((1j / sides.conj())[..., None] * differences, axis=1)
-        return bends / _TURN_NOISE, derivatives / _TURN_NOISE
+        return bends @ whiten, whiten @ derivatives
 
     return LineTerm("outline shape", problem, points, residuals)
 

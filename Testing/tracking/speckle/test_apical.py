@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial import KDTree
 
-from benchmarks.real import EchoStudy
-from CardiacMotionLib import SpeckleSettings, track_speckles
+from benchmarks.real import ECHO_PAIRS, EchoStudy
+from CardiacMotionLib import Cine, SpeckleSettings, track_speckles
 from CardiacMotionLib.anatomy.anatomy import anatomy_of
 from CardiacMotionLib.anatomy.wall import ENDO, EPI
 from CardiacMotionLib.phantom import Heart, echo_phantom
@@ -15,6 +16,8 @@ from CardiacMotionLib.tracking.acquisition import Acquisition
 from CardiacMotionLib.tracking.prior import COHERENT, Prior, lattice_over
 from CardiacMotionLib.tracking.problem import Problem
 from CardiacMotionLib.tracking.speckle.lining import lines
+from CardiacMotionLib.tracking.speckle.pyramid import pyramid
+from CardiacMotionLib.tracking.speckle.search import Search
 from CardiacMotionLib.tracking.terms import apical
 
 PLANE = {"size": (150, 165, 1), "spacing_mm": 0.7, "frames": 10, "beats": None}
@@ -103,3 +106,36 @@ def test_a_real_loop_stays_within_a_millimetre_of_its_labels(data, every, drawn_
         summary = study.summary(motion)
         assert summary["gls_endo_pct"] == pytest.approx(-27, abs=3)
         assert summary["verdict"] == "good"
+
+
+def test_the_search_finds_a_whole_beat_in_one_step_on_oblique_oblong_pixels(plane):
+    grid = plane.mask_grid
+    grid = replace(grid, size=grid.size * np.array([1, 2, 1]), spacing=grid.spacing / (1, 2, 1))
+    section, places = anatomy_of(plane.mask).ventricle, grid.centres()
+    apex, axis = section.layers[EPI, 0, 0], section.own_axis().direction
+    beat = 0.85 * np.outer(axis, axis) + 0.8 * (np.eye(3) - np.outer(axis, axis))
+    walls = [plane.mask.contains(apex + (places - apex) @ np.linalg.inv(each)) for each in (np.eye(3), beat)]
+    speckle = ndimage.gaussian_filter(
+        np.random.default_rng(0).normal(0, 60, (2, *grid.shape)), 1, axes=(2, 3)
+    )
+    levels, _ = pyramid(
+        Cine(100 + 80 * np.array(walls) + speckle, grid), np.arange(2), plane.mask.probes, 3, "log"
+    )
+    line = lines(section, ENDO, 2.0)[ENDO]
+    miss = line + Search(levels[2], section, 0).shifts(1, line) - (apex + (line - apex) @ beat)
+    assert np.linalg.norm(miss, axis=1).mean() < levels[2].grid.spacing[0]
+
+
+@pytest.mark.parametrize("name", ECHO_PAIRS)
+def test_two_real_frames_come_closer_than_no_motion_and_give_no_strain(data, name):
+    study = EchoStudy.read(data, name)
+    motion = study.track()
+    at_rest = replace(motion, coefficients=0 * motion.coefficients)
+    assert study.distances_mm(motion)[0] < study.distances_mm(at_rest)[0]
+    summary = study.summary(motion)
+    assert (summary["verdict"], summary["gls_pct"], summary["ef_pct"]) == ("failed", None, None)
+
+
+def test_end_systole_is_reached_from_end_diastole_in_one_step(data):
+    study = EchoStudy.read(data, "loop-a2c", 17)
+    assert study.distances_mm(study.track())[0] < 3  # a coarse pixel; the wall moves by twice that
