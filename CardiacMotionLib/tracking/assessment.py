@@ -14,6 +14,7 @@ from .warp import Warp
 _POOL_MM = 6.0  # one patch is too small to judge
 _LEAST_MATCH = 0.25
 _GREATEST_ERROR_MM = 1.5
+_DEEPEST = 0.75  # of a wall's mean thickness: the middle of its thickest part
 
 
 def pooling(centres: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -64,10 +65,15 @@ def _by_step(by_pair: np.ndarray) -> np.ndarray:
     return (np.fmax(before, after) + np.fmin(before, after)) / 2
 
 
-def found_again(evidence: Evidence, found: list[tuple[int, np.ndarray]], reference: int) -> Evidence:
-    """Tissue is not lost in a step in which a term has `found` it, nor then in the reference."""
-    lost = evidence.quality.lost.copy()
+def found_again(
+    evidence: Evidence, found: list[tuple[int, np.ndarray]], reference: int, thickness_mm: float = 0.0
+) -> Evidence:
+    """Tissue is not lost in a step in which a term has `found` it, nor then in the reference.
+
+    The borders of a wall with the mean `thickness_mm` speak for all that lies between them.
+    """
+    lost, reach_mm = evidence.quality.lost.copy(), max(evidence.reach_mm, _DEEPEST * thickness_mm)
     for step, places in found:
-        gaps = KDTree(places).query(evidence.positions, distance_upper_bound=evidence.reach_mm)[0]
+        gaps = KDTree(places).query(evidence.positions, distance_upper_bound=reach_mm)[0]
         lost[np.ix_([step, reference], np.isfinite(gaps))] = 0
     return replace(evidence, quality=replace(evidence.quality, lost=lost))

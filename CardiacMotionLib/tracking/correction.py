@@ -121,7 +121,9 @@ def corrected(motion: Motion, annotations: Annotations, progress: Progress) -> M
     _check_met(better, binding, outlines, problem)
     better = pulled_onto(better, annotations)
     progress(1.0, "Corrected")
-    return replace(better, evidence=found_again(motion.evidence, solution.found, problem.reference))
+    thickness_mm = problem.anatomy.body.thickness_mm if outlines and problem.anatomy else 0.0
+    evidence = found_again(motion.evidence, solution.found, problem.reference, thickness_mm)
+    return replace(better, evidence=evidence)
 
 
 def _problem(motion: Motion, binding: Annotations, new: Annotations) -> Problem:
