@@ -82,12 +82,12 @@ def recognise(
     brighter than the wall in cine, and darker in echo. Where that does not tell, the kind is as `expected`.
     """
     mask = None if anatomy is None else anatomy.drawn
-    tags = [None if mask is None else find_tags(view, rows, mask) for view in views]
+    seems = "cine" if len(views) > 1 or laid_out_as_mri(views) else _by_blood(views[0], rows[reference], mask)
+    tags = [
+        None if mask is None else find_tags(view, rows, mask, like_echo=seems == "echo") for view in views
+    ]
     found = [each for each in tags if each]
-    if len(views) > 1 or laid_out_as_mri(views):
-        untagged = "cine"
-    else:
-        untagged = _by_blood(views[0], rows[reference], mask) or (expected if told == "auto" else told)
+    untagged = seems or (expected if told == "auto" else told)
     appearances = tuple("tagged" if each or (told == "tagged" and not found) else untagged for each in tags)
     kind = told if told != "auto" else "tagged" if found else untagged
     directions = _directions(views, kind)

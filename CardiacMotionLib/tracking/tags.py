@@ -22,6 +22,7 @@ _SLICES = (0.3, 0.5, 0.7)  # along the wall, away from its ends
 _DILATION = 1.2  # of the mid-wall's radius, from end-systole to end-diastole
 # Periodicity is 1 for a pure wave, 0.45 to 0.7 for a fresh grid, and mostly under 0.25 without tags.
 _TAGGED = 0.35
+_TAGGED_IF_LIKE_ECHO = 0.45  # the few blobs that a scanner's speckle filter leaves reach 0.4 by chance
 _USABLE = 0.1  # just above what noise reaches; with less, errors pass half a millimetre
 _AMPLITUDE_BLURS_MM = (0.6, 2.0, 1.3)  # of noise, of the tags, and of their rectified wave
 
@@ -43,15 +44,15 @@ class Tags:
         )
 
 
-def find_tags(view: Cine, rows: np.ndarray, mask: Mask) -> Tags | None:
-    """The tags that the wall shows in some of the frames `rows`."""
+def find_tags(view: Cine, rows: np.ndarray, mask: Mask, *, like_echo: bool = False) -> Tags | None:
+    """The tags that the wall shows in some of the frames `rows`; only clear ones if it is `like_echo`."""
     wall = _WallSlices(view, mask)
     # Tags are at their best soon after the first frame, unless the loop starts at another phase.
     tried = np.union1d(rows[:2], rows[np.linspace(0, len(rows) - 1, 4).astype(int)]).tolist()
     straight, around = (_twice_reached(wall.periodicity(tried, radial=radial)) for radial in (False, True))
     radial = bool(around.max() > straight.max())
     by_shift = around if radial else straight
-    if by_shift.max() < _TAGGED:
+    if by_shift.max() < (_TAGGED_IF_LIKE_ECHO if like_echo else _TAGGED):
         return None
     return Tags(radial, by_shift > by_shift.max() / 2, wall)
 

@@ -1,5 +1,6 @@
 """Telling echo, tags and cine apart, and what the tags can show."""
 
+import shutil
 from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
@@ -7,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from benchmarks.cases import build
 from CardiacMotionLib import InputError, read_mask, read_views, register_views, track_speckles
 from CardiacMotionLib.phantom import echo_phantom, tagged_phantom
 from CardiacMotionLib.tracking.acquisition import recognise
@@ -106,3 +108,9 @@ def test_the_real_tagged_slice_is_tagged_from_any_first_frame(data, first):
 def test_real_scans_are_recognised_whichever_method_was_called(data, images, wall, kind):
     other = "echo" if kind == "cine" else "cine"
     assert recognised(read_views(data / images), read_mask(data / wall, 2), expected=other) == (kind, {})
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="The clip is decoded by ffmpeg")
+def test_real_echo_that_its_scanner_smoothed_is_not_taken_for_tags(data, tmp_path):
+    (case,) = build("long-axis", tmp_path, data)
+    assert recognised(read_views(*case.images), read_mask(case.mask)) == ("echo", {})
