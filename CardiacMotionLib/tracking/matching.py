@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..model.threads import in_parallel
+from .locking import locking_voxels
 from .patches import Patches, Sampled
 
 RIDGE = 0.04
@@ -90,6 +91,10 @@ def _match(
     if patches.edges_only:  # along a border, what seems to move is whatever lies beside it
         across = structure / (np.linalg.eigvalsh(structure)[:, -1:, None] + 1e-9)
         structure, slopes = across @ structure, _times_each(across, slopes)
+    else:
+        curvatures = counts[:, None] * np.einsum("naa->an", structure)
+        short = locking_voxels(patches, steps, pairs, slopes, curvatures, precision * shares[:, None])
+        slopes = slopes - counts[:, None] * _times_each(structure, short)
     to_patch = patches.reference_to_patch().astype(np.float32)
     structure = (to_patch.swapaxes(1, 2) @ structure @ to_patch).transpose(1, 2, 0)
     slopes = _times_each(to_patch.swapaxes(1, 2), slopes).swapaxes(0, 1)

@@ -25,6 +25,10 @@ class Sampled(NamedTuple):
     """[axis, n, sample], per voxel of the reference frame."""
     seen: np.ndarray
     """[n, sample]: 1 or 0."""
+    centres: np.ndarray
+    """[axis, n]: where the patches lie in this frame, in voxels."""
+    affine: np.ndarray
+    """[n, axis, axis]: from offsets in the reference frame to those in this one."""
 
 
 def scattered(count: int, axes: int) -> np.ndarray:
@@ -129,7 +133,8 @@ class Patches:
         affine = (self.grid.lps_to_index_matrix[: self.axes] @ gradients @ strides).astype(np.float32)
         index = np.empty((self.axes, *tissue.shape), np.float32)
         np.matmul(affine, self.offsets, out=index.swapaxes(0, 1))
-        index += self.grid.lps_to_index(places).T[: self.axes, :, None].astype(np.float32)
+        middles = self.grid.lps_to_index(places).T[: self.axes].astype(np.float32)
+        index += middles[..., None]
         slices = np.rint(self.grid.lps_to_index(self.centres)[:, 2:]).astype(int) if self.axes == 2 else 0
         channels = interpolate(self.images[step], index, slices=slices, gradient=True)
         imaged = ~np.isnan(channels[0])
@@ -145,7 +150,7 @@ class Patches:
         channels[1:] = (affine.swapaxes(1, 2) @ channels[1:].swapaxes(0, 1)).swapaxes(0, 1)
         channels *= seen
         channels /= np.sqrt(np.vdot(channels[0], channels[0]) / total) + np.float32(1e-12)
-        return Sampled(channels[0], channels[1:], seen)
+        return Sampled(channels[0], channels[1:], seen, middles, affine)
 
     def sample_at_rest(self, step: int) -> Sampled:
         """As if nothing had moved."""
