@@ -1,7 +1,7 @@
 """Peak locking: where voxels are coarser than the pattern, matches are drawn to shifts of whole voxels.
 
 The bias is a · sin 2πΔ along each of the image's axes, for a shift of Δ voxels. Small motion loses up to a
-fifth to it. It does not add up over pairs of frames as motion does, so the matches themselves tell a.
+sixth to it. It does not add up over pairs of frames as motion does, so the matches themselves tell a.
 """
 
 import numpy as np

@@ -36,11 +36,16 @@ def test_a_tracked_phantom_gives_its_true_values(simulate, truth):
     assert summary["gls_pct"] == pytest.approx(exact.strain("longitudinal"), abs=1)
     assert summary["gcs_pct"] == pytest.approx(exact.strain("circumferential"), abs=1)
     assert summary["twist_deg"] == pytest.approx(exact.twist(), abs=1.5)
-    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=3)
+    assert summary["ef_pct"] == pytest.approx(exact.ejection_fraction(), abs=1)
     assert summary["reliable_segments"] >= 15
     for component in ("longitudinal", "circumferential"):
         expected = [exact.strain(component, number) for number in range(1, 18)]
         assert np.nanmean(np.abs(by_segment(result, component) - expected)) < 3
+
+
+def test_tags_as_wide_as_a_tile_give_the_true_ejection_fraction(truth):
+    phantom = tagged_phantom(Heart(radius_mm=23, thickness_mm=11), tag_mm=5, pixel_mm=1, **SYSTOLE)
+    assert measured(phantom).summary()["ef_pct"] == pytest.approx(truth(phantom).ejection_fraction(), abs=1)
 
 
 @pytest.mark.parametrize(

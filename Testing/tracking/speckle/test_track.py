@@ -113,6 +113,33 @@ def test_a_heart_that_hardly_moves_is_not_taken_for_clutter():
     assert error.mean() < 0.1
 
 
+def test_motion_of_a_third_of_a_voxel_is_not_drawn_to_whole_voxels():
+    sliding = Heart(
+        ejection=0, extra_shortening=0, base_rotation_deg=0, apex_rotation_deg=0, sway_mm=(0, 0, 1.8)
+    )
+    phantom = echo_phantom(sliding, compressed=False, frames=10)
+    points = phantom.heart.wall_points(500)
+    found, true = (
+        (tracks - points).mean(axis=1) @ phantom.heart.axes[:, 2]
+        for tracks in (errors(phantom)[1].carry(points), phantom.truth(points))
+    )
+    assert true[7] == pytest.approx(phantom.mask_grid.spacing[2] / 3, rel=0.1)
+    assert found[7] == pytest.approx(true[7], rel=0.03)
+
+
+def test_tissue_that_shrinks_by_a_third_is_followed_against_the_hold_on_its_volume(volume):
+    view, centre = volume.views[0], np.array(volume.mask_grid.shape) / 2 - 0.5
+    scales = np.linspace(1, 0.87, 6)
+    frames = [
+        ndimage.affine_transform(view.voxels[0], np.eye(3) / scale, centre * (1 - 1 / scale), order=1)
+        for scale in scales
+    ]
+    motion = track_speckles(replace(view, voxels=np.array(frames), times_ms=None), mask=volume.mask)
+    points, middle = volume.heart.wall_points(500), view.grid.index_to_lps(centre[::-1])
+    missed = motion.carry_to(points, 5) - (middle + scales[5] * (points - middle))
+    assert np.linalg.norm(missed, axis=1).mean() < 0.1
+
+
 def test_a_mask_that_includes_the_cavity_is_not_held_to_its_volume(volume):
     wall, blood = volume.heart.regions(volume.mask_grid.centres(), 0)
     motion = track_speckles(volume.views[0], mask=Mask(wall | blood, volume.mask_grid))
