@@ -17,6 +17,7 @@ _ROOM_MM = 6.0  # four such blurs
 _ACROSS_MM = 6.0  # a blur that spans a wall
 _DEEPEST_MM = 12.0  # half of the thickest wall
 _LINING_POINTS, _LINING_MM = 600, 4.0  # of the endocardium, about 4 mm apart and blended over as much
+_LEANING = 0.12  # radians: the usual scatter of normals on a voxel mask
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,10 @@ class Body:
         # Each gives a tangent plane. The blurred wall rises as a normal distribution across its border.
         offsets = dot(places, outward) - _BLUR_MM * special.ndtri(self._depth.ravel()[lining])
         flat = points.reshape(-1, 3) - self._centre
-        shares = special.softmax(cdist(flat, places, "sqeuclidean") / (-2 * _LINING_MM**2), axis=1)
+        # The blur rounds the rim. Planes that lean against those around them must not lead past it.
+        around = unit(np.exp(_closeness(places, places, 2 * _LINING_MM)) @ outward)
+        agreement = (dot(outward, around) - 1) / _LEANING**2
+        shares = special.softmax(_closeness(flat, places, _LINING_MM) + agreement, axis=1)
         return (dot(flat, shares @ outward) - shares @ offsets).reshape(points.shape[:-1])
 
     def normals(self, points: np.ndarray) -> np.ndarray:
@@ -120,3 +124,8 @@ class Body:
         return np.stack(
             [sample(each, blur.grid, points) for each in blur(np.moveaxis(channels, -1, 0))], axis=-1
         )
+
+
+def _closeness(points: np.ndarray, others: np.ndarray, sigma_mm: float) -> np.ndarray:
+    """[point, other]: the logarithm of a Gaussian of their distance."""
+    return cdist(points, others, "sqeuclidean") / (-2 * sigma_mm**2)

@@ -29,11 +29,11 @@ INCOHERENT = (Kernel(0.5, 6.0),)
 # Motion changes fast across the wall and slowly along it. So more kernels of one width, in coherence lengths,
 # are scaled by a profile across the wall.
 _ALONG_WALL = 2.5
-_SHEAR = 0.3  # mm a mm, of the straight profile
+_SHEAR = 0.2  # mm a mm, of the straight profile
 # A wall that keeps its volume thickens most at the endocardium, where no patch has its centre. The other
 # profile rises towards it, to so many mm there, and by a factor of e in so many mm: as in a strong beat.
-_INNER_MM, _INNER_DECAY_MM = 6.0, 3.0
-_DEEPEST_MM = 14.0  # into the cavity; control points further in hardly reach the wall
+_INNER_MM, _INNER_DECAY_MM = 5.0, 3.3
+_DEEPEST_MM = 12.0  # into the cavity; control points further in hardly reach the wall
 UNRESOLVED_SHEAR = 0.25
 """Of that freedom, where the images do not resolve it, and it would only follow their noise."""
 _RANK = 320  # about one mode to each 8 mm of a ventricle's wall
