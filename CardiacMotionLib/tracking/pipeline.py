@@ -156,6 +156,8 @@ def _solved(
         solution = solve(terms, weights, dynamics, warp.values, Effort(), part_of(progress, 0.55, 1.0))
         weights, ran = solution.weights, {"terms": [term.name for term in terms], "rounds": solution.rounds}
         found = solution.found
+        if start.prior.lattice.is_plane:  # no image takes back what rounding moves out of the plane
+            weights = (weights @ problem.directions).astype(np.float32)
 
     (images,) = (term for term in terms if isinstance(term, MatchTerm))
     matches = images.matches or images.match(weights)[0]

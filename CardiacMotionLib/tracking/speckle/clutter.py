@@ -14,6 +14,7 @@ _STILL = 0.7  # of the correlation of neighbouring frames, kept between the fram
 _LEAST_CORRELATION = 0.1  # above that of unrelated speckle
 _MOST_STILL_SHARE = 0.4  # more, and it is the heart that hardly moves
 _LEAST_TRAVEL_MM = 3.0  # more than a speckle is wide
+_FRINGE = 0.1  # of a tile's neighbours: with so many in clutter it is partly so, and would drag the wall
 
 
 class Clutter:
@@ -34,7 +35,8 @@ class Clutter:
     def confirmed(self, prior: Prior, weights: np.ndarray) -> np.ndarray:
         """The suspects that the motion of the others carries far, and that do not match when so carried.
 
-        That spares a still apex, and a smooth wall that moves along itself.
+        That spares a still apex, and a smooth wall that moves along itself. The tiles on their fringe
+        count with them.
         """
         if not self.suspects.any():
             return self.suspects
@@ -46,7 +48,8 @@ class Clutter:
             for step, *motion in zip(self._extremes, shifts, gradients, strict=True)
         ]
         travels = np.linalg.norm(shifts[1] - shifts[0], axis=1) > _LEAST_TRAVEL_MM
-        return self.suspects & travels & (self._correlation(*carried) < self._at_rest / 2)
+        sure = self.suspects & travels & (self._correlation(*carried) < self._at_rest / 2)
+        return sure | (self._pooled(sure.astype(float)) > _FRINGE * self._pooled(np.ones(len(sure))))
 
     def _correlation(self, one: Sampled, other: Sampled) -> np.ndarray:
         """The correlation of the slopes, which speckle rules more than it does the values."""

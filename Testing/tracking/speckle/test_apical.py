@@ -65,7 +65,11 @@ def test_each_term_has_the_gradient_and_the_curvature_of_its_cost(problem, name)
 
 
 def test_the_border_holds_the_endocardium_where_speckle_decorrelates(plane):
-    with_border, without = (endocardial_error_mm(plane, tracked(plane, borders=on)) for on in (True, False))
+    loops = [plane, *(echo_phantom(TILTED, **PLANE, wavelength_mm=0.77, seed=seed) for seed in (1, 2))]
+    with_border, without = (
+        np.mean([endocardial_error_mm(loop, tracked(loop, borders=on)) for loop in loops])
+        for on in (True, False)
+    )
     assert with_border < without
 
 
