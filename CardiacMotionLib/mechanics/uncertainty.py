@@ -44,7 +44,7 @@ _IN_PLANES = {
     "circumferential": 0.14,
     "radial": 0.5,
     "area": 0.12,
-    "twist": 0.12,
+    "twist": 0.18,  # still slices meet other levels as the base descends
     "cavity": 0.12,
 }
 _CINE = {

@@ -35,8 +35,8 @@ class Clutter:
     def confirmed(self, prior: Prior, weights: np.ndarray) -> np.ndarray:
         """The suspects that the motion of the others carries far, and that do not match when so carried.
 
-        That spares a still apex, and a smooth wall that moves along itself. The tiles on their fringe
-        count with them.
+        That spares a still apex, and a smooth wall that moves along itself. In a volume, the tiles on
+        their fringe count with them.
         """
         if not self.suspects.any():
             return self.suspects
@@ -49,6 +49,8 @@ class Clutter:
         ]
         travels = np.linalg.norm(shifts[1] - shifts[0], axis=1) > _LEAST_TRAVEL_MM
         sure = self.suspects & travels & (self._correlation(*carried) < self._at_rest / 2)
+        if self._tiles.axes == 2:  # a plane has too few tiles to spare any
+            return sure
         return sure | (self._pooled(sure.astype(float)) > _FRINGE * self._pooled(np.ones(len(sure))))
 
     def _correlation(self, one: Sampled, other: Sampled) -> np.ndarray:
