@@ -196,13 +196,12 @@ def _multiview(data: Path, _: Path) -> Case:
     with (folder / "contours.csv").open() as file:
         rows = [row for row in csv.reader(file) if row[1] == "endocardium"]
     end_systole = 10
-    contours = np.array([row[2:] for row in rows if int(row[0]) == end_systole], float)
+    first, last = (
+        np.array([row[2:] for row in rows if int(row[0]) == frame], float) for frame in (0, end_systole)
+    )
     # The contours lie in a few planes, which tissue leaves, so it is the whole surface that is carried.
-    wall = read_mask(folder / "wall.nrrd")
-    rim = Mask(wall.voxels & ~ndimage.binary_erosion(wall.voxels), wall.grid).positions()
-    inward = rim.mean(axis=0) - rim
-    endocardium = rim[~wall.contains(rim + 3 * inward / np.linalg.norm(inward, axis=1, keepdims=True))]
-    score = partial(_contour_gap, contours, end_systole)
+    endocardium = experts.surface_through(first, read_mask(folder / "wall.nrrd"))
+    score = partial(_contour_gap, last, end_systole)
     return Case("register", [folder / "dicom"], endocardium, score, folder / "wall.nrrd")
 
 

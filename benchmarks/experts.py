@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import ndimage
+from scipy import interpolate, ndimage
 from scipy.spatial import KDTree
 
 from CardiacMotionLib import Mask
@@ -11,6 +11,8 @@ from CardiacMotionLib import Mask
 Carry = Callable[[np.ndarray], np.ndarray]
 _FEWEST_PIXELS = 30
 _BLUR_PIXELS = 0.7
+_FINER = 2  # times the mask's own voxels
+_OFF_WALL_MM = 4.0  # a contour this far from the wall runs on into the outflow tract
 
 
 def outlines(cavity: Mask, angles: int) -> dict[int, np.ndarray]:
@@ -40,6 +42,24 @@ def dense_endocardium(cavity: Mask) -> np.ndarray:
     shares = np.column_stack([np.interp(heights, slices, unit) for unit in np.eye(len(slices))])
     index = np.concatenate([np.tensordot(shares, stacked, 1), np.repeat(heights[:, None, None], 360, 1)], -1)
     return cavity.grid.index_to_lps(index.reshape(-1, 3))
+
+
+def surface_through(contours: np.ndarray, wall: Mask) -> np.ndarray:
+    """Points [n, 3] all over the endocardium of `wall`, which is bent to pass through `contours` [m, 3].
+
+    Unbent, its own distance from the contours would hide most of the error of a motion.
+    """
+    blurred = ndimage.gaussian_filter(wall.voxels.astype(float), _BLUR_PIXELS)
+    inside = ndimage.zoom(blurred, _FINER, order=1, mode="nearest", grid_mode=True) > 0.5
+    faces = [np.argwhere(np.diff(inside, axis=axis)) + np.eye(3)[axis] / 2 for axis in range(3)]
+    border = wall.grid.index_to_lps((np.concatenate(faces)[:, ::-1] + 0.5) / _FINER - 0.5)
+    inward = border.mean(axis=0) - border
+    surface = border[~wall.contains(border + 2 * inward / np.linalg.norm(inward, axis=1, keepdims=True))]
+    gaps, nearest = KDTree(surface).query(contours)
+    on_wall = gaps < _OFF_WALL_MM
+    anchors = surface[nearest[on_wall]]
+    bend = interpolate.RBFInterpolator(anchors, contours[on_wall] - anchors, kernel="linear", smoothing=2)
+    return surface + bend(surface)
 
 
 def cine_distance_mm(carried: np.ndarray, cavity: Mask) -> float:

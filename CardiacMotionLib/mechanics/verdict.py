@@ -20,7 +20,9 @@ _STEEP = 0.6  # of the fastest filling or emptying: a wall that turns is slower 
 _FEWEST_FOR_COURSE = 6  # frames, to judge whether the motion is smooth
 _ROUGHEST = 1.3  # second differences over first: about 0.6 for a heart, and 1.7 for frames in random order
 _JUMP_MM, _JUMP_STEPS = 4.0, 4.0  # a change of step larger than both, the second in typical steps
-_BREAK = 0.15  # of the mean match within two frames, which in MRI changes by up to 0.1
+# Of the mean match within two frames. It changes by up to 0.1 in tags, and 0.17 as a heart in cine fills.
+# Speckle decorrelates as fast as at a slip whenever the wall moves fast.
+_BREAKS = {"tagged": 0.15, "cine": 0.25}
 _CLEAR_EMPTYING = 0.15  # of the cavity's size; muscle keeps its volume, so the wall must then thicken
 _LEAST_SEEN = 0.5  # of a segment in echo
 _MOST_LOST = 0.2  # of the tracked points
@@ -134,10 +136,10 @@ def _of_sequence(motion: Motion, phases: Phases) -> list[Doubt]:
             )
         ]
     jumps = bends > max(_JUMP_MM, _JUMP_STEPS * np.median(steps))
-    if motion.acquisition != "echo":  # speckle decorrelates as fast whenever the wall moves fast
+    if motion.acquisition in _BREAKS:
         match = motion.evidence.quality.match
         by_frame = weighted_mean(match, np.ones(match.shape[1]))
-        jumps |= np.abs(by_frame[2:] - by_frame[:-2]) > _BREAK
+        jumps |= np.abs(by_frame[2:] - by_frame[:-2]) > _BREAKS[motion.acquisition]
     within = np.flatnonzero(jumps) + 1
     within = within[np.isin(within, phases.cycle)]
     if not len(within):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from ..anatomy.axis import dot, unit
@@ -28,6 +29,19 @@ class Constraints:
     residuals: np.ndarray
     precision: np.ndarray
     """[n], in mm⁻²."""
+
+
+def along_axis(
+    values: np.ndarray, direction: np.ndarray, weights: np.ndarray, shifts_mm: ArrayLike, precision: ArrayLike
+) -> list[Constraints]:
+    """The tissue at which the modes have `values` is to move by `shifts_mm` [step, n] along `direction`."""
+    residuals = values @ weights @ direction - np.asarray(shifts_mm)
+    directions = np.tile(direction, (len(values), 1))
+    precisions = np.broadcast_to(precision, residuals.shape)
+    return [
+        Constraints(step, values, directions, residuals[step], precisions[step])
+        for step in range(len(weights))
+    ]
 
 
 def quadratic_of(

@@ -193,7 +193,10 @@ def _check_met(
             for (frame, mask), miss in zip(annotations.masks, outlines.misses_mm, strict=True)
         ]
     miss, frame, name = max(misses)
-    folds = np.linalg.det(motion.deformation_gradients(problem.tissue[::3])).min() <= 0
+    tissue = problem.tissue[::3]
+    if problem.anatomy:  # the spline goes on past the wall, where a fold harms no result
+        tissue = tissue[problem.anatomy.wall.contains(tissue)]
+    folds = bool((np.linalg.det(motion.deformation_gradients(tissue)) <= 0).any())
     # Two outlines of one frame that differ each miss by only half of that.
     if miss * min(max(outlined.count(frame), 1), 2) > _MOST_MISS_MM or folds:
         raise InputError(

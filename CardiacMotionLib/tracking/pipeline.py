@@ -26,6 +26,7 @@ from .solver import Dynamics, Effort, solve
 from .speckle.settings import SpeckleSettings
 from .speckle.start import SpeckleStart
 from .terms import terms_of
+from .terms.borders import BordersTerm
 from .untagged_frames import with_tags_from_the_start, with_untagged_start, without_faded_end
 from .warp import Warp
 
@@ -150,6 +151,9 @@ def _solved(
     ran: dict[str, Any] = {"terms": [], "rounds": 0}
     found = []
     if settings.refine:
+        for term in terms:
+            if isinstance(term, BordersTerm):
+                weights = term.started(weights)
         dynamics = Dynamics(inputs.clock, reference)
         if settings.dynamics:
             dynamics = Dynamics.learning(inputs.clock, reference, warp.displace(weights).transpose(1, 2, 0))

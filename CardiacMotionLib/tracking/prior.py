@@ -34,6 +34,7 @@ _SHEAR = 0.2  # mm a mm, of the straight profile
 # profile rises towards it, to so many mm there, and by a factor of e in so many mm: as in a strong beat.
 _INNER_MM, _INNER_DECAY_MM = 5.0, 3.3
 _DEEPEST_MM = 12.0  # into the cavity; control points further in hardly reach the wall
+_UNRESOLVED_DEPTH_MM = 3.0  # where only borders show, so steep a rise would fold the wall between them
 UNRESOLVED_SHEAR = 0.25
 """Of that freedom, where the images do not resolve it, and it would only follow their noise."""
 _RANK = 320  # about one mode to each 8 mm of a ventricle's wall
@@ -84,7 +85,7 @@ class Prior:
         for kernel in kernels:
             covariance += kernel.amplitude_mm**2 * _smoothed(anchors, lattice, kernel.width * coherence_mm)
         if body is not None and wall_shear:
-            for profile in _profiles(body, lattice):
+            for profile in _profiles(body, lattice, _DEEPEST_MM if wall_shear >= 1 else _UNRESOLVED_DEPTH_MM):
                 along_wall = _smoothed(profile * anchors, lattice, _ALONG_WALL * coherence_mm)
                 covariance += wall_shear**2 * profile * along_wall
         covariance = covariance.reshape(-1, design.shape[0])
@@ -126,9 +127,9 @@ class Prior:
         return replace(self, modes=self.modes @ (vectors / np.sqrt(1 + stiffness.clip(0))).astype(np.float32))
 
 
-def _profiles(body: Body, lattice: Grid) -> tuple[np.ndarray, np.ndarray]:
+def _profiles(body: Body, lattice: Grid, deepest_mm: float) -> tuple[np.ndarray, np.ndarray]:
     """The straight and the rising profile across the wall, in mm at the control points [z, y, x, 1]."""
-    depth = body.depth_at(lattice.centres()).clip(-_DEEPEST_MM)[..., None]
+    depth = body.depth_at(lattice.centres()).clip(-deepest_mm)[..., None]
     return _SHEAR * (depth - body.thickness_mm / 2), _INNER_MM * np.exp(-depth / _INNER_DECAY_MM)
 
 

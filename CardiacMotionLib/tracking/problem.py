@@ -16,6 +16,9 @@ from .patches import Patches
 from .prior import Prior
 from .warp import Warp
 
+FEWEST_STEPS = 10
+"""With fewer, a wall moves by more than its thickness from one to the next."""
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -45,6 +48,10 @@ class Problem:
     annotations: Annotations = field(default_factory=Annotations)
     echo_border: Patches | None = None
     """Coarse patches along the endocardium, in an apical plane of echo."""
+
+    @property
+    def has_large_steps(self) -> bool:
+        return len(self.frames) < FEWEST_STEPS
 
     @property
     def directions(self) -> np.ndarray:

@@ -7,8 +7,7 @@ import pytest
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from CardiacMotionLib import Mask, measure, read_mask, read_views
-from CardiacMotionLib.io.masks import write_mask
+from CardiacMotionLib import read_mask, read_views
 from CardiacMotionLib.io.results import read_result
 from CardiacMotionLib.model.sampling import sample
 
@@ -90,11 +89,3 @@ def test_points_follow_an_apical_loop_through_its_beats(follow, data):
     depth = motion.carry(points)[:, 0, 1]
     assert min(np.ptp(depth[start : start + 27]) for start in motion.repeats[:-1]) > 7
     assert np.ptp(depth[list(motion.repeats)]) < 5
-
-
-def test_a_mask_painted_on_the_short_axis_slices_still_shows_the_long_axis_shorten(follow, data, tmp_path):
-    fine = read_mask(data / "cine-multiview/wall.nrrd")
-    stack = read_views(data / "cine-multiview/dicom", mask=fine)[0].grid
-    write_mask(Mask(fine.contains(stack.centres()), stack), tmp_path / "coarse.nrrd")
-    motion = follow("register cine-multiview/dicom --mask", tmp_path / "coarse.nrrd")
-    assert measure(motion).summary()["gls_pct"] < -14.5

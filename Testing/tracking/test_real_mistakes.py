@@ -60,6 +60,13 @@ def test_a_systolic_mask_finds_its_frame_and_gives_the_same_values(views, wall, 
     assert summary["ef_pct"] == pytest.approx(right["ef_pct"], abs=right["uncertainty"]["ef_pct"])
 
 
+def test_a_mask_painted_on_the_short_axis_slices_gives_the_same_shortening(views, wall, right):
+    stack = views[0].grid
+    summary = measure(register_views(views, Mask(wall.contains(stack.centres()), stack))).summary()
+    assert summary["verdict"] == "good"
+    assert summary["gls_pct"] == pytest.approx(right["gls_pct"], abs=1.5)
+
+
 def test_the_stack_alone_gives_the_ejection_fraction_whichever_method_is_called(views, wall, right):
     summary = measure(track_speckles(views[0], mask=wall)).summary()
     assert summary["ef_pct"] == pytest.approx(right["ef_pct"], abs=6)

@@ -1,24 +1,14 @@
-"""Large steps in plain cine: each slice matched with the reference directly, from coarse to fine.
-
-The whole slice takes part, since the blood and the heart's neighbours show where a thin wall has gone.
-"""
+"""Large steps in plain cine: each slice matched with the reference directly."""
 
 import numpy as np
 from scipy import linalg
 
-from ...model.grid import Grid
-from ...model.sampling import Resampler, interpolate, sample
 from ..prior import Prior
+from .flow import shifts_in_slices
 from .samples import Samples
-from .views import View
 
-_LEVELS_MM = (8.0, 4.0, 2.0)  # pixels; the coarsest is about half as far as a wall travels
-_ITERATIONS = 25  # a level, of at most half a pixel each
-_IMAGE_BLUR, _FIELD_BLUR = 0.4, 0.8  # pixels of each level
-_NOISE = 0.2  # of the images' spread: weaker edges move less
 _ERROR_MM = 2.0  # of one sample's displacement
 _MODES = 160  # the search resolves no finer ones
-_IN_PLANE = np.array([1.0, 1.0, 0.0])
 
 
 class Search:
@@ -41,42 +31,10 @@ class Search:
             return weights
         pull = np.sum(
             [
-                values.T @ shifts_in_slices(view, self._reference, step, at)
+                values.T @ shifts_in_slices(view.intensities[[self._reference, step]], view.grid, at)
                 for view, at, values in self._views
             ],
             axis=0,
         )
         weights[: len(pull)] = linalg.cho_solve(self._factor, pull.ravel()).reshape(-1, 3)
         return weights
-
-
-def shifts_in_slices(view: View, reference: int, step: int, points: np.ndarray) -> np.ndarray:
-    """The displacements [n, 3] of `points` from the reference to `step`, along the view's slices."""
-    pair = view.intensities[[reference, step]]
-    field_mm, grid = np.zeros((2, *view.grid.shape), np.float32), view.grid
-    for pixel_mm in _LEVELS_MM:
-        level = Resampler(view.grid, _IMAGE_BLUR * pixel_mm * _IN_PLANE, pixel_mm * _IN_PLANE)
-        start_mm = _sampled(field_mm, grid, level.grid.centres())
-        grid = level.grid
-        spacing = grid.spacing[:2, None, None, None].astype(np.float32)
-        field_mm = spacing * _flow(level(pair), start_mm / spacing, grid)
-    return _sampled(field_mm, grid, points).T @ grid.direction[:, :2].T
-
-
-def _sampled(field: np.ndarray, grid: Grid, points: np.ndarray) -> np.ndarray:
-    return np.array([sample(each, grid, points) for each in field])
-
-
-def _flow(pair: np.ndarray, field: np.ndarray, grid: Grid) -> np.ndarray:
-    """`field` [(x, y), z, y, x] in pixels, composed with damped Newton steps on the images' difference."""
-    fixed, moving = pair
-    z, y, x = np.indices(fixed.shape)
-    pixels = np.array([x, y], np.float32)
-    smooth = Resampler(grid, _FIELD_BLUR * grid.spacing * _IN_PLANE)
-    for _ in range(_ITERATIONS):
-        warped = interpolate(moving, pixels + field, slices=z)[0]
-        slopes = np.array(np.gradient((fixed + warped) / 2, axis=(2, 1)))
-        difference = fixed - warped
-        step = slopes * difference / (np.square(slopes).sum(axis=0) + difference**2 + _NOISE**2)
-        field = smooth(step + np.array([interpolate(each, pixels + step, slices=z)[0] for each in field]))
-    return field

@@ -15,6 +15,7 @@ from ..checks import check_enough
 from ..inputs import Inputs
 from ..patches import Patches
 from ..prior import COHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
+from ..problem import FEWEST_STEPS
 from .breathholds import aligned, describe_shifts
 from .samples import Samples
 from .search import Search
@@ -24,11 +25,11 @@ from .views import View
 
 _SAMPLES = 4000  # ten to each weight that the sweep changes
 _FEWEST_PIXELS = 60  # a square centimetre
-# (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders.
-_TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (2.5, 1.5)
+# (into the cavity, outwards). Tags lie in the wall, and its surroundings slide; plain cine has only borders,
+# which thick slices blur over several millimetres.
+_TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (4.0, 3.0)
 _BORDERED_SHEAR = 0.5  # borders show the wall thicken, but not shear
 _SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
-_FEWEST_STEPS = 10  # with fewer, a wall moves by more than its thickness from one to the next
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
 # Tags run along the rows or at 45°. Tiles in step with them would all cut them alike, and share one bias.
 _TILE_TURN_DEG = 22.5
@@ -42,7 +43,7 @@ class MultiviewStart:
 
     def __init__(self, inputs: Inputs, acquisition: Acquisition, settings: MultiviewSettings) -> None:
         assert inputs.anatomy is not None
-        self._inputs, self._settings = inputs, settings
+        self._inputs, self._settings, self._sees_all = inputs, settings, acquisition.sees_all
         mask, tagged = inputs.anatomy.drawn, acquisition.kind == "tagged"
         views = in_parallel(
             lambda view: View.prepared(view[0], inputs.usable, mask.probes, tagged=view[1]),
@@ -83,7 +84,7 @@ class MultiviewStart:
             len(self.cine_views) == len(views)
             and settings.refine
             and settings.warm_start
-            and steps < _FEWEST_STEPS
+            and steps < FEWEST_STEPS
         )
         self.thumbnails = np.hstack([view.contrast[..., ::2, ::2].reshape(steps, -1) for view in self._views])
         self.findings: dict[str, Any] = {"slice_shifts": shifts}
@@ -136,7 +137,8 @@ class MultiviewStart:
     def _tiles(self, view: View, pixels: np.ndarray) -> Patches:
         correlates = self._settings.metric == "correlation"
         region = self._region
-        if view in self.short_axes:  # the borders hold the endocardium, and its texture would only drag it
+        if view in self.short_axes and not self._sees_all:
+            # The borders hold the endocardium firmly, and its texture would only drag it.
             region = self._body.outer_region(_CINE_MARGINS_MM[1])
             pixels = view.grid.centres()[region.contains(view.grid.centres())]
         tiles = Patches.tiling(

@@ -34,7 +34,9 @@ class View:
     def prepared(cls, cine: Cine, rows: np.ndarray, places: np.ndarray, *, tagged: bool) -> "View":
         axes = resolved_axes(cine.grid)
         imaged = np.arange(3) < axes
-        box = cine.grid.box_around(places, _ROOM_MM * imaged)
+        # In plain cine, the slices above a mask that ends below the base show how that descends.
+        across_mm = 0.0 if tagged else _ROOM_MM
+        box = cine.grid.box_around(places, np.where(imaged, _ROOM_MM, across_mm))
         cine = cine.cropped(box)
         voxels = cine.voxels[rows].astype(np.float32)
         finite = np.isfinite(voxels)

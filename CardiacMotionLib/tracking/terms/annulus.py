@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ...anatomy.wall import LAYERS, MID
 from ...model.sampling import interpolate
-from ..constraints import Constraints, quadratic_of
+from ..constraints import along_axis, quadratic_of
 from ..multiview.views import View
 from ..problem import Problem
 from ..solver import Quadratic
@@ -47,7 +47,7 @@ class AnnulusTerm:
         """A corner is the end of each of the wall's layers, [3, 3], which all descend with it."""
         ends = np.concatenate([corner for _, _, corner in corners])
         self._values = problem.prior.at(ends)
-        self._directions = np.tile(direction, (len(ends), 1))
+        self._direction = direction
         descents = [_followed(view, z, corner[MID], problem) @ direction for view, z, corner in corners]
         self._descents = np.repeat(np.column_stack(descents), len(LAYERS), axis=1)
         # One corner may be lost to a leaflet or to flow. The base is a ring, so the others tell.
@@ -57,11 +57,7 @@ class AnnulusTerm:
         self._precision = known / _NOISE_MM**2 / (1 + ((self._descents - typical) / _OUTLIER_MM) ** 4) ** 2
 
     def near(self, weights: np.ndarray) -> Quadratic:
-        residuals = self._values @ weights @ self._directions[0] - self._descents
-        groups = [
-            Constraints(step, self._values, self._directions, residuals[step], self._precision[step])
-            for step in range(len(weights))
-        ]
+        groups = along_axis(self._values, self._direction, weights, self._descents, self._precision)
         return quadratic_of(groups, weights)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...anatomy.axis import Axis
 from ...model.spreading import spread_out
-from ..constraints import Constraints, quadratic_of
+from ..constraints import along_axis, quadratic_of
 from ..problem import Problem
 from ..solver import Quadratic
 
@@ -36,13 +36,7 @@ class ShorteningTerm:
         even = np.linalg.qr(np.column_stack([np.ones_like(x), x, y, height, x * height, y * height]))[0]
         values = problem.prior.at(probes)
         self._values = (values - even @ (even.T @ values)).astype(np.float32)
-        self._directions = np.tile(axis.direction, (len(probes), 1))
-        self._precision = np.full(len(probes), _NOISE_MM**-2)
+        self._direction = axis.direction
 
     def near(self, weights: np.ndarray) -> Quadratic:
-        residuals = self._values @ weights @ self._directions[0]
-        groups = [
-            Constraints(step, self._values, self._directions, residuals[step], self._precision)
-            for step in range(len(weights))
-        ]
-        return quadratic_of(groups, weights)
+        return quadratic_of(along_axis(self._values, self._direction, weights, 0.0, _NOISE_MM**-2), weights)

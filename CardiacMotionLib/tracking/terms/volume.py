@@ -11,7 +11,7 @@ from ..solver import Quadratic
 
 _PROBES = 400  # about as many as the prior has modes
 _DRAWN_PROBES = 1200  # an outline can force far sharper bends than the images do
-_OUTLINED_PROBES = 3000  # with fewer, a correction folds between them where a cavity closes
+_OUTLINED_PROBES = 3000  # with fewer, an outline folds between them where a cavity closes
 _NOISE = 0.1  # of det F at one probe, beyond its limits
 # The largest factors of change. In a plane, the wall's area grows as it shortens through it.
 _WALL_SWELLING, _ANY_SWELLING, _DRAWN_SWELLING = 1.4, 6.0, 2.5
@@ -25,16 +25,19 @@ class Hold(NamedTuple):
     """How det F is drawn to 1."""
 
     weight: float
-    """Beside that of the limits."""
+    """Of a miss of `_NOISE`."""
     outlier: float
     """The change of volume at which it has half its weight."""
     yields: bool = False
     """Whether it lets the whole wall change its volume, if the images keep that up against it."""
+    firmness: float = 1.0
+    """The weight of the limits."""
 
 
 _FREE = Hold(0.0, 1.0)
+_UNFOLDED = Hold(0.0, 1.0, firmness=6.0)  # against borders, which pull hard where a cavity closes
 _MUSCLE = Hold(1.0, 0.2, yields=True)
-_OUTLINED = Hold(0.15, 0.5)  # experts' walls swell by 14 ± 11% in systole, as they take in packed trabeculae
+_OUTLINED = Hold(0.45, 0.5)  # experts' walls swell by 14 ± 11% in systole, as they take in packed trabeculae
 
 
 def terms(problem: Problem) -> list["VolumeTerm"]:
@@ -43,16 +46,21 @@ def terms(problem: Problem) -> list["VolumeTerm"]:
         return [VolumeTerm(problem, _dense_probes(problem, count), _DRAWN_SWELLING, _FREE)]
     is_wall = problem.anatomy is None or problem.anatomy.body.is_thin()
     held = problem.settings.incompressible and is_wall
-    if held and problem.short_axes:
-        return [VolumeTerm(problem, _dense_probes(problem), _DRAWN_SWELLING, _OUTLINED)]
     probes = spread_out(problem.tissue, _PROBES)
+    if held and problem.short_axes:
+        return [
+            VolumeTerm(problem, probes, _DRAWN_SWELLING, _OUTLINED),
+            VolumeTerm(problem, _dense_probes(problem, _OUTLINED_PROBES), _DRAWN_SWELLING, _UNFOLDED),
+        ]
     hold = _MUSCLE if held and problem.acquisition.sees_all else _FREE
     return [VolumeTerm(problem, probes, _WALL_SWELLING if held else _ANY_SWELLING, hold)]
 
 
-def _dense_probes(problem: Problem, count: int = _DRAWN_PROBES) -> np.ndarray:
+def _dense_probes(problem: Problem, count: int) -> np.ndarray:
     """With the borders, where a fold begins."""
     borders = [problem.anatomy.borders.positions[::2]] if problem.anatomy else []
+    if problem.anatomy and problem.anatomy.ventricle:  # strain is read on these, and they stray from the mask
+        borders.append(problem.anatomy.ventricle.layers[::2, :, ::2].reshape(-1, 3))
     return spread_out(np.concatenate([problem.tissue[:: 1 + len(problem.tissue) // 1900], *borders]), count)
 
 
@@ -70,6 +78,7 @@ class VolumeTerm:
         flat = self._slopes.reshape(-1, problem.prior.rank)
         self._by_mode = flat.T @ flat
         self._has_pulled = False
+        self._limited = np.zeros(len(probes), bool)
 
     def near(self, weights: np.ndarray) -> Quadratic:
         by_gradient, volumes = cofactors(self._earlier + _gradients(self._slopes, weights))
@@ -81,13 +90,16 @@ class VolumeTerm:
 
         volumes = 1 + local(volumes - 1)
         beyond = volumes - volumes.clip(1 / self._swelling, self._swelling)
+        firmness = np.float32(self._hold.firmness)
         growth = 1 + ((volumes - 1) / self._hold.outlier) ** 2
         holding = self._hold.weight / growth
-        precision = (holding + (beyond != 0)) / np.float32(_NOISE**2)
-        penalties = beyond**2 + self._hold.weight * self._hold.outlier**2 * np.log(growth)
+        # A probe that has passed its limits goes on damping the steps, or it would pass them again.
+        self._limited = self._limited | (beyond != 0)
+        precision = (holding + firmness * self._limited) / np.float32(_NOISE**2)
+        penalties = firmness * beyond**2 + self._hold.weight * self._hold.outlier**2 * np.log(growth)
 
         by_step = np.diag(_DIAGONAL_SHARE * precision.mean(axis=1))
-        pressures = (holding * (volumes - 1) + beyond) / np.float32(_NOISE**2)
+        pressures = (holding * (volumes - 1) + firmness * beyond) / np.float32(_NOISE**2)
         slopes = self._slopes
         if not self._hold.weight:  # only the few probes past their limits then count
             active = precision.any(axis=0)
