@@ -55,6 +55,8 @@ _CINE = {
     "twist": 0.0,
     "cavity": 0.0,
 }
+# In a stack alone, an error in the descent along a tapering wall passes for a change of circumference.
+_CINE_STACK = _CINE | {"circumferential": 0.18}
 _ENDOCARDIAL = 0.2  # at least, in that layer: no patch reaches it, so its motion is extrapolated
 _CINE_CAVITY_PCT = 6.5  # of the end-diastolic size: where experts draw, and where they end the base
 _DRAWN_CAVITY_PCT = 3.0  # the same, where the user has drawn end-systole too
@@ -119,7 +121,7 @@ def uncertainty_of(measured: "Measurements", deformation: Deformation) -> Uncert
 
 def _method_shares(measured: "Measurements") -> dict[str, float]:
     if measured.motion.acquisition == "cine":
-        return _CINE
+        return _CINE if any("longitudinal" in sector.observed for sector in measured.sectors) else _CINE_STACK
     return _TEXTURED if any("area" in sector.observed for sector in measured.sectors) else _IN_PLANES
 
 

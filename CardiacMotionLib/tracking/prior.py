@@ -33,8 +33,7 @@ _SHEAR = 0.2  # mm a mm, of the straight profile
 # A wall that keeps its volume thickens most at the endocardium, where no patch has its centre. The other
 # profile rises towards it, to so many mm there, and by a factor of e in so many mm: as in a strong beat.
 _INNER_MM, _INNER_DECAY_MM = 5.0, 3.3
-_DEEPEST_MM = 12.0  # into the cavity; control points further in hardly reach the wall
-_UNRESOLVED_DEPTH_MM = 3.0  # where only borders show, so steep a rise would fold the wall between them
+DEEPEST_MM = 12.0  # into the cavity; control points further in hardly reach the wall
 UNRESOLVED_SHEAR = 0.25
 """Of that freedom, where the images do not resolve it, and it would only follow their noise."""
 _RANK = 320  # about one mode to each 8 mm of a ventricle's wall
@@ -77,15 +76,20 @@ class Prior:
         body: Body | None = None,
         wall_shear: float = 0.0,
         rank: int = _RANK,
+        *,
+        deepest_mm: float = DEEPEST_MM,
     ) -> "Prior":
-        """The modes that matter most at `tissue`. `wall_shear` scales the freedom across `body`."""
+        """The modes that matter most at `tissue`. `wall_shear` scales the freedom across `body`.
+
+        That freedom rises until `deepest_mm` into the cavity.
+        """
         design = basis(lattice, spread_out(tissue, rank, coherence_mm / 4))
         anchors = design.T.toarray().reshape(*lattice.shape, -1)
         covariance = np.zeros_like(anchors)
         for kernel in kernels:
             covariance += kernel.amplitude_mm**2 * _smoothed(anchors, lattice, kernel.width * coherence_mm)
         if body is not None and wall_shear:
-            for profile in _profiles(body, lattice, _DEEPEST_MM if wall_shear >= 1 else _UNRESOLVED_DEPTH_MM):
+            for profile in _profiles(body, lattice, deepest_mm):
                 along_wall = _smoothed(profile * anchors, lattice, _ALONG_WALL * coherence_mm)
                 covariance += wall_shear**2 * profile * along_wall
         covariance = covariance.reshape(-1, design.shape[0])

@@ -14,7 +14,7 @@ from ..acquisition import Acquisition
 from ..checks import check_enough
 from ..inputs import Inputs
 from ..patches import Patches
-from ..prior import COHERENT, UNRESOLVED_SHEAR, Prior, lattice_over
+from ..prior import COHERENT, DEEPEST_MM, UNRESOLVED_SHEAR, Prior, lattice_over
 from ..problem import FEWEST_STEPS
 from .breathholds import aligned, describe_shifts
 from .samples import Samples
@@ -29,6 +29,7 @@ _FEWEST_PIXELS = 60  # a square centimetre
 # which thick slices blur over several millimetres.
 _TAG_MARGINS_MM, _CINE_MARGINS_MM = (-0.3, -1.0), (4.0, 3.0)
 _BORDERED_SHEAR = 0.5  # borders show the wall thicken, but not shear
+_UNRESOLVED_DEPTH_MM = 3.0  # a thickening that rose further into the cavity would fold the wall there
 _SHORT_AXIS = 0.85  # the least cosine between a slice's normal and the long axis
 _TILE_MM, _TILE_SAMPLES = 5.0, 24  # about a tag period, with a sample to each mm²
 # Tags run along the rows or at 45°. Tiles in step with them would all cut them alike, and share one bias.
@@ -67,8 +68,11 @@ class MultiviewStart:
         shear = (
             1.0 if tagged and acquisition.sees_all else _BORDERED_SHEAR if any(bordered) else UNRESOLVED_SHEAR
         )
+        deepest_mm = DEEPEST_MM if tagged and acquisition.sees_all else _UNRESOLVED_DEPTH_MM
         prior = in_background(
-            lambda: Prior.over(sampled, lattice, COHERENT, settings.coherence_mm, body, shear)
+            lambda: Prior.over(
+                sampled, lattice, COHERENT, settings.coherence_mm, body, shear, deepest_mm=deepest_mm
+            )
         )
 
         given = inputs.given_mask or inputs.mask or mask

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...anatomy.axis import dot, length
 from ...anatomy.borders import Borders
+from ...anatomy.wall import ENDO
 from ...model.bspline import displacement
 from ..constraints import Constraints, MovingBorders, along_axis, quadratic_of
 from ..multiview.descent import descents_mm, left_by_base
@@ -50,7 +51,11 @@ class BordersTerm:
         self._targets: dict[int, tuple[Borders, np.ndarray]] = {}
         self._descents_mm = np.zeros(len(problem.frames))
         self._has_pulled = False
-        self._probes = problem.tissue[:: 1 + len(problem.tissue) // _STRETCH_POINTS]
+        # The cavity stretches too, or the endocardium would slide along the axis to meet tapering outlines.
+        lining = anatomy.ventricle.layers[ENDO, ::5, ::12]
+        cavity = (lining + lining.mean(axis=1, keepdims=True)) / 2
+        tissue = problem.tissue[:: 1 + len(problem.tissue) // _STRETCH_POINTS]
+        self._probes = np.concatenate([tissue, lining.reshape(-1, 3), cavity.reshape(-1, 3)])
         heights = self._axis.height(self._probes)
         depths = (heights - heights.min()) / (np.ptp(heights) + 1e-9)
         self._stretched = problem.prior.at(self._probes), 1 - depths / _STILL_LEVEL
