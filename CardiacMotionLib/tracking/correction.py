@@ -194,8 +194,8 @@ def _check_met(
         ]
     miss, frame, name = max(misses)
     tissue = problem.tissue[::3]
-    if problem.anatomy:  # the spline goes on past the wall, where a fold harms no result
-        tissue = tissue[problem.anatomy.wall.contains(tissue)]
+    if motion.mask is not None:  # the spline goes on past the drawn wall, where a fold harms no result
+        tissue = tissue[motion.mask.contains(tissue)]
     folds = bool((np.linalg.det(motion.deformation_gradients(tissue)) <= 0).any())
     # Two outlines of one frame that differ each miss by only half of that.
     if miss * min(max(outlined.count(frame), 1), 2) > _MOST_MISS_MM or folds:
