@@ -26,9 +26,7 @@ from .peers.search import LADDERS, Settings, climbed
 
 _SETTINGS = Path(__file__).with_name("peer_settings.json")
 # These take the settings found for a case of their kind.
-_LIKE = dict.fromkeys(
-    ["echo-paper", "echo-decorrelating", "echo-dilated", "echo-poor", "echo-human"], "echo-scar"
-)
+_LIKE = dict.fromkeys(["echo-paper", "echo-decorrelating", "echo-poor", "echo-human"], "echo-scar")
 _LIKE |= {
     "tags-faded": "tags-planes",
     "tags-breath-holds": "tags-planes",

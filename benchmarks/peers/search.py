@@ -10,7 +10,7 @@ _DEMONS = {
     "drift": _DRIFT,
     "smoothing": (0.1, 0.25, 0.35, 0.5, 0.7, 1, 1.5, 2.5, 4, 6, 9, 14),
     "levels": _LEVELS,
-    "iterations": (5, 10, 20, 40, 80),
+    "iterations": (5, 10, 20, 40, 80, 160, 320),
     "diffeomorphic": (0, 1),
 }
 LADDERS = {
