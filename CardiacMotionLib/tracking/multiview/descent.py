@@ -18,9 +18,8 @@ _DEEPEST_MM = 20.0
 # A slice that the base leaves loses its wall, first to the outflow tract and then to the thin atrium, and its
 # blood stops emptying. Between these sums of the two shares, the base passes from its top to its bottom.
 _PASSAGE = (0.15, 0.65)
-_UNSEEN_MM = (
-    1.0  # the base may start so far above the top slice, besides half of a gap, and move before it shows
-)
+# The base may start so far above the top slice, besides half of a gap, and move before it shows.
+_UNSEEN_MM = 1.0
 # Its first signs understate the passage of a level base, by up to this factor, and for up to this far.
 _UNDERSTATED, _FIRST_MM = 2.5, 10.0
 _FEWEST_SLICES = 3

@@ -16,7 +16,7 @@ from ..solver import Quadratic
 # Of a point of the endocardium where the blood ends sharply, where it has no edge, and of the epicardium.
 _SHARP_NOISE_MM, _SOFT_NOISE_MM, _OUTER_NOISE_MM = 0.3, 0.6, 0.9
 _OUTLIER_MM = 8.0  # the miss at which a point has half its weight, once the first round has come close
-_FADING = 3  # an outline loses its weight long before the base has passed, as the outflow tract distorts it
+_FADING = 5  # an outline loses its weight long before the base has passed, as the outflow tract distorts it
 _FOUND_MM = 3.0  # a point that is met this nearly shows that its tissue is not lost
 # Of their precision where other views cross the slices. Held firmly, the wall would be pinched at each slice.
 _CROSSED_SHARE = 0.08

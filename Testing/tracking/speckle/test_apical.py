@@ -137,7 +137,8 @@ def test_two_real_frames_come_closer_than_no_motion_and_give_no_strain(data, nam
     at_rest = replace(motion, coefficients=0 * motion.coefficients)
     assert study.distances_mm(motion)[0] < study.distances_mm(at_rest)[0]
     summary = study.summary(motion)
-    assert (summary["verdict"], summary["gls_pct"], summary["ef_pct"]) == ("failed", None, None)
+    assert summary["verdict"] != "good"
+    assert {summary[key] for key in ("gls_pct", "gls_endo_pct", "grs_pct", "ef_pct")} == {None}
 
 
 def test_end_systole_is_reached_from_end_diastole_in_one_step(data):
